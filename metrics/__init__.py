@@ -1,0 +1,1 @@
+"""Similarity, matching, coefficients and intervals, as pure functions on arrays."""

@@ -1,0 +1,1 @@
+"""Settings, canonical tables and errors."""

@@ -1,0 +1,1 @@
+"""The store: its tables and views, and how a version is published."""

@@ -1,0 +1,1 @@
+"""The stages of the job, a module each, as plain functions."""
