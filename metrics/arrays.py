@@ -1,0 +1,50 @@
+"""Array types, and index arithmetic on runs of unequal length."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+# Slack on every inclusive comparison, so that rounding cannot decide a tie.
+TOLERANCE = 1e-9
+
+
+def starts(counts: Ints) -> Ints:
+    """Where each run begins when the runs are laid end to end."""
+    return np.cumsum(counts) - counts
+
+
+def expand(counts: Ints) -> tuple[Ints, Ints]:
+    """For each element of the runs: its run, and its position in that run."""
+    run = np.repeat(np.arange(len(counts)), counts)
+    return run, np.arange(len(run)) - starts(counts)[run]
+
+
+def blocks(costs: Ints, budget: int) -> Iterator[slice]:
+    """Consecutive slices that each cost about `budget`, to bound memory."""
+    block = starts(costs) // budget
+    edges = [*np.flatnonzero(np.diff(block, prepend=-1)).tolist(), len(costs)]
+    return map(slice, edges[:-1], edges[1:])
+
+
+def sums(group: Ints, values: Floats | Ints | Bools, size: int = 0) -> Floats:
+    """The total of `values` in each group."""
+    return np.bincount(group, weights=values, minlength=size).astype(np.float64, copy=False)
+
+
+def divide(top: Floats | Ints | float, bottom: Floats | Ints, otherwise: float) -> Floats:
+    """`top / bottom`, and `otherwise` where `bottom` is 0."""
+    out = np.full(np.broadcast(top, bottom).shape, otherwise, dtype=np.float64)
+    np.divide(top, bottom, out=out, where=bottom != 0)
+    return out
+
+
+def dot(a: Floats, b: Floats) -> Floats:
+    """Dot products of vectors that are held one to a column."""
+    products: Floats = np.einsum("in,in->n", a, b)
+    return products

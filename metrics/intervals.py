@@ -1,0 +1,133 @@
+"""Intervals for a figure, and for a difference of figures, by leaving out whole items.
+
+Leaving each item out in turn (the jackknife) measures how much a figure depends on which
+items were drawn. That fixes an effective sample size, which goes into a score interval like
+Wilson's: it stays in range, leans the right way near a bound, and never has zero width.
+No random numbers are drawn, so the same input always gives the same interval.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import stdtrit
+
+from iaaflow.metrics.arrays import Floats, Ints
+
+LEVEL = 0.95
+# A spread below this is rounding, not information.
+_NO_VARIANCE = 1e-20
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A figure's range, and how its variance depends on its true value."""
+
+    low: float
+    high: float
+    variance: Callable[[float], float]
+
+
+SHARE = Scale(0.0, 1.0, lambda p: p * (1 - p))
+COUNT = Scale(0.0, math.inf, lambda mean: mean)
+
+
+@dataclass(frozen=True)
+class Undefined:
+    """Stands in for a figure that has no value."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A figure, with what it would be without each of its items (NaN where undefined)."""
+
+    value: float
+    items: Ints
+    without_item: Floats
+    scale: Scale
+    most_observations: float = math.inf
+
+    @cached_property
+    def influence(self) -> Floats:
+        """How far leaving out each item moves the figure, centred."""
+        moved: Floats = np.nan_to_num(self.without_item - self.value)
+        return moved - moved.mean()
+
+    def interval(self, level: float = LEVEL) -> tuple[float, float]:
+        n = len(self.items)
+        variance = (n - 1) / n * float(np.square(self.influence).sum())
+        unit_variance = self.scale.variance(self.value)
+        if variance > _NO_VARIANCE and unit_variance > 0:
+            n_effective = min(unit_variance / variance, self.most_observations)
+        else:
+            n_effective = n
+        allowance = float(stdtrit(max(n - 1, 1), (1 + level) / 2)) ** 2 / n_effective
+
+        def is_plausible(true: float) -> bool:
+            return (true - self.value) ** 2 <= allowance * self.scale.variance(true)
+
+        top = min(self.scale.high, 4 * (self.value + allowance + 1))
+        low, high = (_last(is_plausible, self.value, end) for end in (self.scale.low, top))
+        return low, high
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """A weighted sum of figures, such as a change, with its interval."""
+
+    value: float
+    low: float
+    high: float
+
+    @property
+    def excludes_zero(self) -> bool:
+        return self.low > 0 or self.high < 0
+
+
+def contrast(terms: Sequence[tuple[float, Estimate]], level: float = LEVEL) -> Contrast:
+    """Combines the figures' own intervals, paired on the items that they share.
+
+    This is the method of variance estimates recovery (MOVER).
+    """
+    weights = np.array([weight for weight, _ in terms])
+    values = np.array([estimate.value for _, estimate in terms])
+    ends = np.array([estimate.interval(level) for _, estimate in terms])
+    correlation = np.eye(len(terms))
+    for i, j in zip(*np.triu_indices(len(terms), 1), strict=True):
+        correlation[i, j] = correlation[j, i] = _correlation(terms[i][1], terms[j][1])
+
+    def margin(side: int) -> float:
+        reached = np.where(weights > 0, ends[:, side], ends[:, 1 - side])
+        spread = weights * np.abs(reached - values)
+        return math.sqrt(max(float(spread @ correlation @ spread), 0.0))
+
+    value = float(weights @ values)
+    return Contrast(value, value - margin(0), value + margin(1))
+
+
+def change(before: Estimate, after: Estimate, level: float = LEVEL) -> Contrast:
+    return contrast([(-1.0, before), (1.0, after)], level)
+
+
+def _correlation(a: Estimate, b: Estimate) -> float:
+    _, in_a, in_b = np.intersect1d(a.items, b.items, assume_unique=True, return_indices=True)
+    spread_a, spread_b = np.square(a.influence).sum(), np.square(b.influence).sum()
+    if len(in_a) == 0 or min(spread_a, spread_b) <= _NO_VARIANCE:
+        return 0.0
+    shared = float((a.influence[in_a] * b.influence[in_b]).sum() / math.sqrt(spread_a * spread_b))
+    # A few items cannot show that two figures move exactly as one.
+    return min(shared, 1 - 1 / len(in_a))
+
+
+def _last(holds: Callable[[float], bool], inside: float, outside: float) -> float:
+    """By bisection, the point nearest `outside` at which `holds` is still true."""
+    if holds(outside):
+        return outside
+    for _ in range(60):
+        middle = (inside + outside) / 2
+        inside, outside = (middle, outside) if holds(middle) else (inside, middle)
+    return inside

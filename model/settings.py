@@ -1,0 +1,144 @@
+"""`iaaflow.toml`: its settings, their defaults, and how it is read."""
+
+import glob
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct, field
+from msgspec import inspect as types
+
+from iaaflow.model.errors import InputError, nearest
+from iaaflow.model.files import read_text
+
+DEFAULT_SETTINGS_FILE = Path("iaaflow.toml")
+DEFAULT_QUOTA = 2
+
+# How R, pandas, SQL and spreadsheets write "no value" in a table.
+MISSING_SPELLINGS = (
+    *("NA", "na", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NAN"),
+    *("null", "Null", "NULL", "None", "\\N", "-", "."),
+)
+
+Name = Annotated[str, Meta(pattern=r"\S")]
+Share = Annotated[float, Meta(ge=0, le=1)]
+
+
+class SchemaSettings(Struct, frozen=True):
+    threshold: Annotated[float, Meta(gt=0, le=1)] | None = None
+    match_within: Literal["tier", "label", "none"] = "tier"
+    untouched: Literal["empty", "missing"] = "empty"
+    ignore_labels: tuple[str, ...] = ()
+    missing_labels: tuple[str, ...] = MISSING_SPELLINGS
+    case_sensitive: bool = False
+
+
+class RoundSettings(Struct, frozen=True):
+    name: Name
+    sources: Annotated[tuple[Name, ...], Meta(min_length=1)]
+    potato_config: Name | None = None
+    baseline: Name | None = None
+
+
+class AlertSettings(Struct, frozen=True):
+    agreement_drop: Share = 0.05
+    alpha_drop: Share = 0.05
+    count_diff_rise: Annotated[float, Meta(ge=0)] = 0.25
+    min_agreement: Share | None = None
+    min_alpha: Share | None = None
+    baseline: Name | None = None
+    notify: tuple[Name, ...] = ()
+
+
+class ScheduleSettings(Struct, frozen=True):
+    cron: Name = "0 2 * * *"
+    timezone: Name = "UTC"
+
+
+class SettingsFile(Struct, frozen=True):
+    annotators_per_item: Annotated[int, Meta(ge=1)] | None = None
+    machines: tuple[Name, ...] = ()
+    rounds: tuple[RoundSettings, ...] = ()
+    schemas: dict[str, SchemaSettings] = field(default_factory=dict)
+    alerts: AlertSettings = field(default_factory=AlertSettings)
+    schedule: ScheduleSettings = field(default_factory=ScheduleSettings)
+
+
+class Settings(SettingsFile, frozen=True):
+    """The file's settings, and where it is, since its paths are relative to it."""
+
+    path: Path = DEFAULT_SETTINGS_FILE
+
+    def round_named(self, name: str) -> RoundSettings | None:
+        return next((entry for entry in self.rounds if entry.name == name), None)
+
+    def sources_of(self, entry: RoundSettings) -> list[Path]:
+        """The round's files and folders, with patterns such as `exports/*.csv` expanded."""
+        found: list[Path] = []
+        for source in entry.sources:
+            literal = self.path.parent / Path(source).expanduser()
+            pattern = str(Path(source).expanduser())
+            matches = glob.glob(pattern, root_dir=self.path.parent, recursive=True)  # noqa: PTH207
+            if not literal.exists() and not matches:
+                raise InputError(f"{self.path}: round {entry.name!r}: nothing is at {source!r}")
+            found += (
+                [literal] if literal.exists() else sorted(self.path.parent / m for m in matches)
+            )
+        return found
+
+
+def load_settings(path: Path | None = None) -> Settings:
+    """Reads `path`; with none, `iaaflow.toml` in the working folder if there is one."""
+    if path is None and not DEFAULT_SETTINGS_FILE.exists():
+        return Settings()
+    path = path or DEFAULT_SETTINGS_FILE
+    try:
+        given = tomllib.loads(read_text(path))
+        for key in _unknown_keys(given, types.type_info(SettingsFile), ""):
+            raise InputError(f"{path}: unknown setting {key!r}; did you mean {_meant(key)!r}?")
+        parsed = msgspec.convert(given, SettingsFile)
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        raise InputError(f"{path}: {str(error).replace('`$.', '`')}") from None
+    names = [entry.name for entry in parsed.rounds]
+    for name in names:
+        if names.count(name) > 1:
+            raise InputError(f"{path}: round {name!r} is listed twice")
+    return Settings(**msgspec.structs.asdict(parsed), path=path)
+
+
+def _unknown_keys(value: Any, expected: types.Type, prefix: str) -> Iterator[str]:
+    if isinstance(expected, types.StructType) and isinstance(value, dict):
+        fields = {entry.name: entry.type for entry in expected.fields}
+        for key, inner in value.items():
+            if key in fields:
+                yield from _unknown_keys(inner, fields[key], f"{prefix}{key}.")
+            else:
+                yield prefix + key
+    elif isinstance(expected, types.DictType) and isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _unknown_keys(inner, expected.value_type, f"{prefix}{key}.")
+    elif isinstance(expected, types.VarTupleType) and isinstance(value, list):
+        for inner in value:
+            yield from _unknown_keys(inner, expected.item_type, prefix)
+
+
+def _meant(key: str) -> str:
+    """The known setting nearest to `key`; it may belong in another table."""
+    table, _, name = key.rpartition(".")
+    tables: dict[str, type[Struct]] = {
+        "": SettingsFile,
+        "rounds": RoundSettings,
+        "alerts": AlertSettings,
+        "schedule": ScheduleSettings,
+        table if table.startswith("schemas.") else "schemas.NAME": SchemaSettings,
+    }
+    # Where two tables have the same setting, the one that the key was written in wins.
+    homes = {
+        known: home
+        for home in sorted(tables, key=lambda home: home == table)
+        for known in tables[home].__struct_fields__
+    }
+    meant = nearest(name, homes) or ""
+    return f"{homes[meant]}.{meant}".lstrip(".")

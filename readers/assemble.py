@@ -1,0 +1,172 @@
+"""Joins the readings of one round into its canonical tables."""
+
+from collections import Counter
+from dataclasses import replace
+from datetime import datetime
+from functools import cache, partial
+
+import polars as pl
+
+from iaaflow.model.errors import InputError, nearest
+from iaaflow.model.settings import SchemaSettings, Settings
+from iaaflow.model.tables import (
+    ANSWER_KEY,
+    ANSWER_KEYS,
+    LABELS,
+    OBJECTS,
+    QUOTAS,
+    REJECTS,
+    Annotations,
+    Schema,
+    stack,
+)
+from iaaflow.model.wording import counted, listed, quoted
+from iaaflow.readers.coverage import measure_coverage
+from iaaflow.readers.reading import Reading
+from iaaflow.readers.screening import describe, refuse_if_too_many, renumber, screen
+from iaaflow.readers.text import clean_id, fold
+
+
+def assemble(readings: list[Reading], settings: Settings, sources: list[str]) -> Annotations:
+    notes = list(dict.fromkeys(note for reading in readings for note in reading.notes))
+    not_scored = {name: why for reading in readings for name, why in reading.not_scored.items()}
+    schemas = _schemas(readings, not_scored, settings, sources, notes)
+    read, read_objects, read_labels = _joined(readings)
+    machines = set(map(clean_id, settings.machines)).union(*(r.machines for r in readings))
+    is_person = ~pl.col("annotator").is_in(list(machines))
+    read = read.with_columns(is_machine=~is_person)
+    _check_names(read["annotator"].drop_nulls().unique().sort().to_list(), settings, notes)
+    seen = stack([reading.seen for reading in readings], ANSWER_KEYS).drop_nulls().filter(is_person)
+
+    @cache
+    def history(reading: int, source: str) -> dict[tuple[str, str], datetime]:
+        dates = readings[reading].dates
+        return dates(source) if dates else {}
+
+    def saved_at(name: str, reading: int, source: str, item: str) -> datetime | None:
+        dates = history(reading, source)
+        return dates.get((name, item)) or dates.get((name.rpartition(".")[0], item))
+
+    answers, objects, labels, rejects = [], [], [], []
+    n_answers = 0
+    for name, schema in schemas.items():
+        is_own = read["schema"].eq_missing(name)
+        records = read_objects if schema.is_set else read_labels
+        records = records.filter(is_own.gather(records["answer"]))
+        screened = screen(schema, read.filter(is_own), records, partial(saved_at, name), notes)
+        own = screened.answers.select("answer", *ANSWER_KEY, "is_machine", "status")
+        if schema.is_set and schema.settings.untouched == "empty":
+            own = _with_untouched(own, seen.filter(schema=name), notes)
+        own, records = renumber(own, screened.records, n_answers)
+        n_answers += own.height
+        answers.append(own)
+        (objects if schema.is_set else labels).append(records)
+        rejects.append(screened.rejects)
+
+    rejects.append(describe(read.filter(pl.col("schema").is_null())))
+    n_usable = sum(records.height for records in (*objects, *labels))
+    refuse_if_too_many("the input", rejects[-1], rejects[-1].height, n_usable)
+    if n_answers == 0:
+        reasons = "".join(f"; {name} is not scored: {why}" for name, why in not_scored.items())
+        raise InputError(f"{listed(sources)}: there is no answer to score{reasons}")
+
+    all_answers = pl.concat(answers)
+    is_scored = pl.col("schema").is_in(list(schemas))
+    quotas = stack([*(reading.quotas for reading in readings), read], QUOTAS)
+    assigned = stack([reading.assigned for reading in readings], ANSWER_KEYS)
+    coverage, unanswered = measure_coverage(
+        all_answers,
+        quotas.filter(is_scored).drop_nulls("item"),
+        assigned.drop_nulls().filter(is_scored, is_person),
+        settings.annotators_per_item,
+    )
+    return Annotations(
+        schemas,
+        all_answers,
+        stack(objects, OBJECTS).drop("position", "problem"),
+        stack(labels, LABELS).drop("position", "problem"),
+        stack(rejects, REJECTS),
+        coverage,
+        unanswered,
+        dict(sorted(not_scored.items())),
+        notes,
+        sources,
+    )
+
+
+def _schemas(
+    readings: list[Reading],
+    not_scored: dict[str, str],
+    settings: Settings,
+    sources: list[str],
+    notes: list[str],
+) -> dict[str, Schema]:
+    found: dict[str, Schema] = {}
+    for schema in (schema for reading in readings for schema in reading.schemas.values()):
+        first = found.setdefault(schema.name, schema)
+        if first.kind != schema.kind:
+            raise InputError(
+                f"{listed(sources)}: schema {schema.name!r} holds {first.kind} in one source "
+                f"and {schema.kind} in another"
+            )
+        # Whatever the order of the sources, the fullest description wins.
+        found[schema.name] = max(
+            first,
+            schema,
+            key=lambda s: (s.annotation_type != "table", s.declared_labels, s.annotation_type),
+        )
+    for name in sorted(settings.schemas.keys() - found.keys() - not_scored.keys()):
+        if meant := nearest(name, found.keys() - settings.schemas.keys(), cutoff=0.8):
+            raise InputError(
+                f"{settings.path}: [schemas.{name}] names no schema of this round; did you mean "
+                f"{meant!r}? If they are two schemas, add an empty [schemas.{meant}]"
+            )
+        notes.append(f"{settings.path}: [schemas.{name}] names no schema of this round")
+    return {
+        name: replace(schema, settings=settings.schemas.get(name, SchemaSettings()))
+        for name, schema in sorted(found.items())
+        if name not in not_scored
+    }
+
+
+def _joined(readings: list[Reading]) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+    """All readings' answers, numbered by row, with their objects and labels."""
+    answers, objects, labels, first = [], [], [], 0
+    for index, reading in enumerate(readings):
+        own, own_objects = renumber(reading.answers, reading.objects, first)
+        answers.append(own.with_columns(reading=pl.lit(index), is_table=pl.lit(reading.is_table)))
+        objects.append(own_objects)
+        labels.append(renumber(reading.answers, reading.labels, first)[1])
+        first += own.height
+    return pl.concat(answers), pl.concat(objects), pl.concat(labels)
+
+
+def _check_names(annotators: list[str], settings: Settings, notes: list[str]) -> None:
+    """A misspelt machine would be scored as a person."""
+    named = set(map(clean_id, settings.machines))
+    for machine in sorted(named - set(annotators)):
+        for annotator in annotators:
+            if fold(annotator) == fold(machine) and annotator not in named:
+                raise InputError(
+                    f"{settings.path}: machines has {machine!r}; did you mean {annotator!r}?"
+                )
+        notes.append(f"{settings.path}: the machine {quoted(machine)} has no answer in this round")
+    n_alike = Counter(map(fold, annotators))
+    if alike := [annotator for annotator in annotators if n_alike[fold(annotator)] > 1]:
+        notes.append(
+            f"annotators that differ only in case count as different people: {listed(alike, 8)}"
+        )
+
+
+def _with_untouched(answers: pl.DataFrame, seen: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
+    """Adds an empty answer for each person who passed over a widget that another person used."""
+    by_people = answers.filter(~pl.col("is_machine"), pl.col("status") != "rejected")
+    untouched = seen.join(answers, on=ANSWER_KEY, how="anti").join(by_people, on="item", how="semi")
+    if untouched.is_empty():
+        return answers
+    untouched = untouched.unique().with_columns(is_machine=False, status=pl.lit("empty"))
+    notes.append(
+        f"{untouched['schema'][0]}: {counted(untouched.height, 'untouched widget')} on submitted "
+        "items read as 'nothing here' (see the setting untouched)"
+    )
+    return pl.concat([answers, untouched], how="diagonal").sort("item", "annotator")

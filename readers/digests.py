@@ -1,0 +1,60 @@
+"""A standard digest of each answer's content, which tells whether two answers are the same.
+
+Stores keep these digests, so the bytes that go in must never change.
+"""
+
+import hashlib
+import json
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from iaaflow.model.tables import COORDINATES
+
+_RECORDS_PER_BLOCK = 200_000
+
+
+def answer_digests(answers: pl.DataFrame, records: pl.DataFrame) -> pl.Series:
+    """SHA-256, cut to 128 bits, of each answer's status and its records in canonical order.
+
+    Both tables are sorted by `answer`; `records` is either objects or labels.
+    """
+    owner = records["answer"]
+    first = owner.search_sorted(answers["answer"], "left").to_list()
+    last = owner.search_sorted(answers["answer"], "right").to_list()
+    digests = []
+    block, block_first, block_last = np.empty((0, 0), np.uint8), 0, 0
+    for status, start, stop in zip(answers["status"].to_list(), first, last, strict=True):
+        if stop > block_last:
+            block_first, block_last = start, max(stop, start + _RECORDS_PER_BLOCK)
+            block = _record_bytes(records[block_first:block_last])
+        content = block[start - block_first : stop - block_first].tobytes()
+        digests.append(hashlib.sha256(status.encode() + content).hexdigest()[:32])
+    return pl.Series("digest", digests, dtype=pl.String)
+
+
+def _record_bytes(records: pl.DataFrame) -> NDArray[np.uint8]:
+    """A row of fixed width for each record: a digest of its text, then its numbers."""
+    is_object = "shape" in records.columns
+    texts = records.select(["shape", "label", "tier"] if is_object else ["label"])
+    distinct = texts.unique()
+    position = texts.join(
+        distinct.with_row_index(), on=texts.columns, nulls_equal=True, maintain_order="left"
+    )["index"].to_numpy()
+    text = _digests([json.dumps(row).encode() for row in distinct.rows()])[position]
+
+    for name in ("vertices", "indices") if is_object else ():
+        rows = records[name].is_not_null().arg_true().to_numpy()
+        runs = (np.asarray(run, "<f8") + 0.0 for run in records[name].gather(rows).to_list())
+        text[rows] ^= _digests([run.tobytes() for run in runs])
+
+    # Adding 0.0 turns -0.0 into 0.0.
+    numbers = records.select(pl.col(COORDINATES if is_object else ["step"]).fill_null(0))
+    packed = np.ascontiguousarray(numbers.to_numpy(order="c") + 0.0, "<f8")
+    return np.hstack([text, packed.view(np.uint8)])
+
+
+def _digests(contents: list[bytes]) -> NDArray[np.uint8]:
+    joined = b"".join(hashlib.sha256(content).digest()[:16] for content in contents)
+    return np.frombuffer(joined, np.uint8).reshape(-1, 16)

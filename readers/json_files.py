@@ -1,0 +1,50 @@
+"""JSON and JSON Lines files, with errors that name the place."""
+
+import json
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from iaaflow.model.errors import IncompleteFileError, InputError
+from iaaflow.model.files import read_bytes
+
+T = TypeVar("T")
+
+
+def read_json(path: Path, shape: type[T]) -> T:
+    return decode(read_bytes(path).removeprefix(BOM_UTF8), shape, path)
+
+
+def read_json_lines(
+    path: Path, shape: type[T], data: bytes | None = None
+) -> Iterator[tuple[int, T]]:
+    """Each line's number and value. Blank lines are skipped."""
+    for number, line in enumerate((read_bytes(path) if data is None else data).splitlines(), 1):
+        if line := line.removeprefix(BOM_UTF8).strip():
+            yield number, decode(line, shape, path, number)
+
+
+def decode(data: bytes, shape: type[T], path: Path, line: int = 1) -> T:
+    try:
+        try:
+            return msgspec.json.decode(data, type=shape)
+        except msgspec.ValidationError:
+            raise
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            # Python writes NaN, which only its own parser reads; that one also names the line.
+            return msgspec.convert(json.loads(data.decode()), shape)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{path}: line {line}: {error}") from None
+    except UnicodeDecodeError as error:
+        line += data.count(b"\n", 0, error.start)
+        raise InputError(f"{path}: line {line}: the text is not UTF-8") from None
+    except json.JSONDecodeError as error:
+        place = f"{path}: line {line + error.lineno - 1}, column {error.colno}"
+        if error.pos >= len(error.doc.rstrip()) or not error.doc.rstrip().endswith(("}", "]")):
+            raise IncompleteFileError(f"{place}: the JSON stops before its end") from None
+        raise InputError(f"{place}: not valid JSON: {error.msg}") from None
+    except RecursionError:
+        raise InputError(f"{path}: line {line}: the JSON is nested too deeply") from None

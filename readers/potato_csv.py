@@ -1,0 +1,50 @@
+"""Potato's CSV and TSV exports, which have a `scheme.name` column for each entry."""
+
+from pathlib import Path
+
+import polars as pl
+
+from iaaflow.readers.delimited import LINE, find_header, read_rows
+from iaaflow.readers.potato_config import PotatoConfig
+from iaaflow.readers.potato_submissions import Submissions, is_machine
+from iaaflow.readers.reading import Reading
+from iaaflow.readers.text import clean_id, clean_ids, clean_label, fold
+
+_REQUIRED = ("instance_id", "user_id")
+
+
+def recognises(path: Path, head: str) -> bool:
+    return find_header(head, _REQUIRED) is not None
+
+
+def read(path: Path, config: PotatoConfig | None) -> list[Reading]:
+    header, rows = read_rows(path, _REQUIRED)
+    rows = rows.with_columns(clean_ids(pl.exclude(LINE)))
+    rows = rows.filter(pl.any_horizontal(pl.exclude(LINE).is_not_null()))
+    at = {fold(name): index for index, name in enumerate(header.names)}
+    declared = list(config.schemes()) if config else []
+    entries = {
+        index: _scheme_and_name(name, rows[str(index)].drop_nulls().first(), declared)
+        for index, name in enumerate(header.names)
+        if "." in name
+    }
+    submissions = Submissions(config)
+    for row in rows.iter_rows():
+        item, annotator = (row[at[name]] or "" for name in _REQUIRED)
+        if "annotator_origin" in at and is_machine(fold(row[at["annotator_origin"]] or "")):
+            submissions.machines.add(annotator)
+        stored = [(*key, row[index]) for index, key in entries.items() if row[index] is not None]
+        submissions.add(item, annotator, str(path), row[-1], stored)
+    return [submissions.reading()]
+
+
+def _scheme_and_name(column: str, example: object, declared: list[str]) -> tuple[str, str]:
+    """Both halves of a column's name may hold dots of their own."""
+    splits = [(column[:i], column[i + 1 :]) for i, letter in enumerate(column) if letter == "."]
+    for scheme, name in reversed(splits):
+        for known in declared:
+            if fold(scheme) == fold(clean_id(known)):
+                return known, name
+    value = clean_label(str(example))
+    likely = (s for s in splits if clean_label(s[1]) in (s[0], value, "_data", "select-one"))
+    return next(likely, splits[0])

@@ -1,0 +1,39 @@
+"""Potato's JSONL export."""
+
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from iaaflow.readers.json_files import read_json_lines
+from iaaflow.readers.potato_config import PotatoConfig
+from iaaflow.readers.potato_submissions import Submissions, is_machine
+from iaaflow.readers.reading import Reading
+
+
+class _Record(Struct):
+    instance_id: str | int
+    user_id: str | int
+    labels: dict[str, dict[str, Any]]
+    spans: Any = None
+    annotator_origin: Any = None
+
+
+def recognises(path: Path, head: str) -> bool:
+    keys = ('"instance_id"', '"user_id"', '"labels"')
+    return head.lstrip().startswith("{") and any(key in head for key in keys)
+
+
+def read(path: Path, config: PotatoConfig | None) -> list[Reading]:
+    submissions = Submissions(config)
+    for line, record in read_json_lines(path, _Record):
+        annotator = str(record.user_id)
+        if is_machine(record.annotator_origin):
+            submissions.machines.add(annotator)
+        if isinstance(record.spans, dict):
+            submissions.other_schemes.update(record.spans)
+        stored = [
+            (s, name, value) for s, named in record.labels.items() for name, value in named.items()
+        ]
+        submissions.add(str(record.instance_id), annotator, str(path), line, stored)
+    return [submissions.reading()]

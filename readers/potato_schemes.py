@@ -1,0 +1,96 @@
+"""Which decoder reads which Potato type, and how a type is told when there is no config."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+import polars as pl
+
+from iaaflow.readers.potato_config import Scheme
+from iaaflow.readers.potato_segments import SEGMENT_TYPES, decode_segments
+from iaaflow.readers.potato_spatial import decode_spatial
+from iaaflow.readers.potato_traces import (
+    STEP_TYPES,
+    decode_failure_attribution,
+    decode_process_reward,
+    decode_steps,
+)
+from iaaflow.readers.potato_values import Decoded, Entries, Question
+
+# Stored beside a radio's or a likert's answer, or in place of it.
+_ASIDES = ("free_response", "bad_text")
+_SELECT = "select-one"
+UNKNOWN = "unknown"
+
+
+def decode_choice(question: Question) -> list[Decoded]:
+    """Each entry is an answer, so two choices from one person conflict."""
+    entries = question.entries
+    if question.scheme.annotation_type == "select":
+        labels = [None if value is None else str(value) for value in entries.value]
+    else:
+        labels = [
+            None if name in _ASIDES or value is None or value is False or value == "" else name
+            for name, value in zip(entries.name, entries.value, strict=True)
+        ]
+    records = pl.DataFrame({"label": labels}, schema={"label": pl.String}).with_row_index("answer")
+    return [Decoded(question.schema("categorical", is_simple=True), records)]
+
+
+DECODERS: dict[str, Callable[[Question], list[Decoded]]] = {
+    "spatial_annotation": decode_spatial,
+    **dict.fromkeys(SEGMENT_TYPES, decode_segments),
+    **dict.fromkeys(STEP_TYPES, decode_steps),
+    "process_reward": decode_process_reward,
+    "failure_attribution": decode_failure_attribution,
+    **dict.fromkeys(("radio", "select", "likert"), decode_choice),
+}
+
+
+def infer_scheme(name: str, entries: Entries) -> Scheme:
+    """The scheme that these stored values must have come from."""
+    if set(entries.name) == {_SELECT}:
+        return Scheme(name, "select")
+    chosen = [
+        entry for entry in zip(*vars(entries).values(), strict=True) if entry[1] not in _ASIDES
+    ]
+    if chosen and all(key == str(value) for _, key, value in chosen):
+        is_single = len({submission for submission, _, _ in chosen}) == len(chosen)
+        return Scheme(name, "radio" if is_single else "multiselect")
+    if set(entries.name) <= {"_data", name}:
+        for text in entries.value:
+            try:
+                value = json.loads(text) if isinstance(text, str) else text
+            except (ValueError, RecursionError):
+                continue
+            if annotation_type := _type_of(value):
+                mode = value.get("mode") if annotation_type == "process_reward" else None
+                return Scheme(name, annotation_type, mode=mode)
+    return Scheme(name, UNKNOWN)
+
+
+def _type_of(value: Any) -> str | None:
+    if isinstance(value, list):
+        first = _first_object(value)
+        if "type" in first:
+            is_3d = str(first["type"]).endswith("_3d")
+            return "spatial_annotation" if is_3d else "image_annotation"
+        if {"index", "step", "verdict"} <= set(first):
+            return "tool_call_review" if "tool" in first else "gui_trajectory"
+    elif isinstance(value, dict):
+        step = _first_object(value.get("steps"))
+        signs = {
+            "process_reward": "reward" in step,
+            "trajectory_eval": "correctness" in step,
+            "failure_attribution": "decisive_step" in value,
+            "temporal_grounding": isinstance(value.get("events"), dict),
+            "tiered_annotation": isinstance(value.get("annotations"), dict),
+            "video_annotation": "segments" in value and "video_metadata" in value,
+            "audio_annotation": "start_time" in _first_object(value.get("segments")),
+        }
+        return next((name for name, is_present in signs.items() if is_present), None)
+    return None
+
+
+def _first_object(values: Any) -> dict[str, Any]:
+    return values[0] if isinstance(values, list) and values and isinstance(values[0], dict) else {}

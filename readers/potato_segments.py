@@ -1,0 +1,103 @@
+"""Potato's four kinds of time segment, all in seconds."""
+
+import re
+from typing import Generic, TypeVar
+
+import polars as pl
+from msgspec import Struct
+
+from iaaflow.model.wording import counted
+from iaaflow.readers.potato_values import Decoded, Label, Layout, Question, column, decode_values
+
+T = TypeVar("T")
+
+
+class _Event(Struct, gc=False):
+    start: float | None = None
+    end: float | None = None
+
+
+class _Segment(Struct, gc=False):
+    start_time: float | None = None
+    end_time: float | None = None
+    label: Label = None
+    value: Label = None
+
+
+class _Grounding(Struct, Generic[T]):
+    events: dict[str, T]
+
+
+class _Tiers(Struct, Generic[T]):
+    annotations: dict[str, list[T]]
+
+
+class _Recording(Struct, Generic[T]):
+    segments: list[T]
+
+
+def _events(records: list[tuple[str, _Event]]) -> pl.DataFrame:
+    keys = pl.Series([key for key, _ in records], dtype=pl.String)
+    events = [event for _, event in records]
+    bounds = {name: column(events, name, pl.Float64) for name in ("start", "end")}
+    return pl.DataFrame({"tier": keys, "label": keys, **bounds})
+
+
+def _segments(segments: list[_Segment]) -> pl.DataFrame:
+    return pl.DataFrame(
+        {
+            "start": column(segments, "start_time", pl.Float64),
+            "end": column(segments, "end_time", pl.Float64),
+            "label": column(segments, "label", pl.String),
+        }
+    )
+
+
+def _tiered(records: list[tuple[str, _Segment]]) -> pl.DataFrame:
+    segments = [segment for _, segment in records]
+    return (
+        _segments(segments)
+        .with_columns(
+            pl.col("start", "end") / 1000,
+            tier=pl.Series([tier for tier, _ in records], dtype=pl.String),
+            value=column(segments, "value", pl.String),
+        )
+        .with_columns(label=pl.coalesce(pl.col("label", "value").replace("", None), "tier"))
+    )
+
+
+_RECORDING = Layout(_Recording, _Segment, lambda value: value.segments, _segments)
+_LAYOUTS = {
+    "temporal_grounding": Layout(_Grounding, _Event, lambda v: list(v.events.items()), _events),
+    "tiered_annotation": Layout(
+        _Tiers,
+        _Segment,
+        lambda value: [(tier, s) for tier, segments in value.annotations.items() for s in segments],
+        _tiered,
+    ),
+    "audio_annotation": _RECORDING,
+    "video_annotation": _RECORDING,
+}
+SEGMENT_TYPES = tuple(_LAYOUTS)
+
+_FRAME_WORK = re.compile(
+    r'"(?:frame_annotations|keyframes|tracking|tracks)"\s*:\s*[\[{]\s*[^\]}\s]'
+)
+
+
+def decode_segments(question: Question) -> list[Decoded]:
+    annotation_type, values = question.scheme.annotation_type, question.entries.value
+    records, problems = decode_values(values, _LAYOUTS[annotation_type])
+    records = records.with_columns(shape=pl.lit("segment"))
+    decoded = Decoded(question.schema("segments"), records, problems)
+    if annotation_type == "video_annotation":
+        n_answers = sum(1 for value in values if _FRAME_WORK.search(str(value)))
+        if n_answers and records.is_empty():
+            # These would otherwise be empty answers, which agree.
+            decoded.not_scored = "video keyframes, frame labels and tracks are not supported yet"
+        elif n_answers:
+            decoded.note = (
+                f"{question.name}: only segments are scored, not the keyframes, frame labels "
+                f"or tracks in {counted(n_answers, 'answer')}"
+            )
+    return [decoded]

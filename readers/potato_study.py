@@ -1,0 +1,105 @@
+"""A Potato study folder as the server leaves it."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct, field
+
+from iaaflow.model.errors import InputError
+from iaaflow.model.files import read_bytes
+from iaaflow.readers.json_files import read_json, read_json_lines
+from iaaflow.readers.potato_config import PotatoConfig, load_potato_config
+from iaaflow.readers.potato_submissions import Submissions, is_machine
+from iaaflow.readers.reading import Reading
+from iaaflow.readers.text import clean_id
+
+YAML_SUFFIXES = (".yaml", ".yml")
+_STATE = "user_state.json"
+
+
+class _Key(Struct, gc=False):
+    schema: str | int
+    name: str | int | float
+
+
+class _State(Struct):
+    user_id: str | int
+    instance_id_to_label_to_value: dict[str, list[tuple[_Key, Any]]]
+    instance_id_ordering: list[str | int] = field(default_factory=list)
+    instance_id_to_span_to_value: dict[str, Any] = field(default_factory=dict)
+    origin: Any = None
+
+
+class _Change(Struct):
+    instance_id: str | int
+    schema_name: str | int | None = None
+    timestamp: datetime | None = None
+    client_timestamp: datetime | None = None
+
+
+def recognises(path: Path, head: str) -> bool:
+    if path.is_dir():
+        return bool(_configs_in(path) or _states_in(path) or _states_in(path / "annotation_output"))
+    return path.suffix.lower() in YAML_SUFFIXES or '"instance_id_ordering"' in head
+
+
+def read(path: Path, config: PotatoConfig | None) -> list[Reading]:
+    """`path` is the study's folder or config, its folder of annotators, or one annotator's state."""
+    own = [path] if path.suffix.lower() in YAML_SUFFIXES else _configs_in(path)
+    if len(own) > 1 and not config:
+        raise InputError(f"{path}: holds {own[0].name} and {own[1].name}; name the one to use")
+    if own:
+        study = load_potato_config(own[0]) if len(own) == 1 or not config else config
+        config, folder = config or study, study.resolve(study.output_annotation_dir)
+        states = _states_in(folder)
+    else:
+        folder = path
+        states = (
+            [path] if path.is_file() else _states_in(path) or _states_in(path / "annotation_output")
+        )
+    if not states:
+        raise InputError(f"{folder}: no annotator has a {_STATE} here yet")
+
+    submissions = Submissions(config)
+    for file in states:
+        state = read_json(file, _State)
+        annotator, source = str(state.user_id), str(file)
+        if is_machine(state.origin):
+            submissions.machines.add(annotator)
+        submissions.assign(annotator, state.instance_id_ordering)
+        answers = state.instance_id_to_label_to_value
+        for item, entries in answers.items():
+            stored = [(str(key.schema), str(key.name), value) for key, value in entries]
+            submissions.add(item, annotator, source, None, stored)
+        for item, spans in state.instance_id_to_span_to_value.items():
+            if spans and item not in answers:
+                submissions.add(item, annotator, source, None, ())
+    reading = submissions.reading()
+    reading.dates = _saved_at
+    return [reading]
+
+
+def _configs_in(folder: Path) -> list[Path]:
+    if not folder.is_dir():
+        return []
+    if (folder / "config.yaml").is_file():
+        return [folder / "config.yaml"]
+    files = (p for p in sorted(folder.iterdir()) if p.suffix.lower() in YAML_SUFFIXES)
+    return [file for file in files if b"annotation_schemes" in read_bytes(file)]
+
+
+def _states_in(folder: Path) -> list[Path]:
+    return sorted([*folder.glob(f"*/{_STATE}"), *folder.glob(_STATE)])
+
+
+def _saved_at(state_file: str) -> dict[tuple[str, str], datetime]:
+    """Answers carry no time of their own, but the history beside them does."""
+    history = Path(state_file).with_name("annotation_history.jsonl")
+    saved = {}
+    for _, change in read_json_lines(history, _Change) if history.exists() else ():
+        # The server's time has no zone, but it is always there and is one clock for the study.
+        if time := change.timestamp or change.client_timestamp:
+            key = clean_id(str(change.schema_name)), clean_id(str(change.instance_id))
+            saved[key] = time.replace(tzinfo=time.tzinfo or UTC)
+    return saved

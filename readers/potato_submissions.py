@@ -1,0 +1,180 @@
+"""Collects what annotators saved in Potato, from any of its files, and makes a reading of it."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from iaaflow.model.tables import (
+    ANSWER_KEYS,
+    ANSWERS,
+    LABELS,
+    OBJECTS,
+    QUOTAS,
+    Schema,
+    conform,
+    stack,
+)
+from iaaflow.readers.potato_config import PotatoConfig
+from iaaflow.readers.potato_items import Items, load_items
+from iaaflow.readers.potato_schemes import DECODERS, UNKNOWN, infer_scheme
+from iaaflow.readers.potato_values import Decoded, Entries, Question
+from iaaflow.readers.reading import SHAPES_2D, Reading
+from iaaflow.readers.text import clean_id, clean_ids
+
+_REASONS = {
+    "image_annotation": SHAPES_2D,
+    UNKNOWN: "its type cannot be told from its values; give the study's config.yaml with --config",
+}
+
+
+def is_machine(origin: Any) -> bool:
+    """Potato takes anything but no origin, or the kind `human`, for a machine."""
+    kind = origin.get("kind", "human") if isinstance(origin, dict) else origin
+    return kind not in (None, "", "human")
+
+
+class Submissions:
+    """A submission is all that one annotator saved on one item."""
+
+    def __init__(self, config: PotatoConfig | None) -> None:
+        self.config = config
+        self.rows: list[tuple[str, str, str, int | None]] = []
+        self.entries: dict[str, Entries] = defaultdict(Entries)
+        self.assigned: list[pl.DataFrame] = []
+        self.other_schemes: set[str] = set()
+        declared = config.machine_annotators.annotators if config else []
+        self.machines = {str(machine.id) for machine in declared}
+
+    def add(
+        self,
+        item: str,
+        annotator: str,
+        source: str,
+        line: int | None,
+        entries: Iterable[tuple[str, str, Any]],
+    ) -> None:
+        for scheme, name, value in entries:
+            stored = self.entries[scheme]
+            stored.submission.append(len(self.rows))
+            stored.name.append(name)
+            stored.value.append(value)
+        self.rows.append((item, annotator, source, line))
+
+    def assign(self, annotator: str, items: list[str | int]) -> None:
+        frame = pl.DataFrame({"item": list(map(str, items))}, schema={"item": pl.String})
+        self.assigned.append(frame.with_columns(annotator=pl.lit(annotator)))
+
+    def reading(self) -> Reading:
+        items = load_items(self.config) if self.config else Items()
+        columns = {name: ANSWERS[name] for name in ("item", "annotator", "source", "line")}
+        submitted = pl.DataFrame(self.rows, schema=columns, orient="row")
+        item_of_submission = submitted["item"].to_list()
+        submitted = _cleaned(submitted)
+
+        schemes = self.config.schemes() if self.config else {}
+        declared = set(schemes)
+        for name in schemes:
+            # A config that does not mention neutral steps has none.
+            schemes[name].allow_neutral = bool(schemes[name].allow_neutral)
+        schemes |= {n: infer_scheme(n, e) for n, e in self.entries.items() if n not in declared}
+        not_scored = dict.fromkeys(self.other_schemes, "text spans and links are not supported")
+        decoded: list[tuple[Decoded, Entries]] = []
+        for name, scheme in schemes.items():
+            kind = scheme.annotation_type
+            if kind not in DECODERS:
+                not_scored[name] = _REASONS.get(kind, f"the type {kind} is not supported")
+                continue
+            question = Question(
+                clean_id(name), scheme, self.entries[name], item_of_submission, items
+            )
+            for result in DECODERS[kind](question):
+                if result.not_scored:
+                    not_scored[result.schema.name] = result.not_scored
+                else:
+                    decoded.append((result, question.entries))
+
+        conditional = [self.entries[name] for name, s in schemes.items() if s.display_logic]
+        always = [d.schema for d, entries in decoded if not any(entries is c for c in conditional)]
+        skipped = self._skipped(
+            [n for n, s in schemes.items() if s.annotation_type == "image_annotation"]
+        )
+        quotas = pl.DataFrame(
+            {"item": list(items.quotas), "n_required": list(items.quotas.values())},
+            schema={"item": pl.String, "n_required": pl.Int64},
+        )
+        assigned = _cleaned(stack(self.assigned, {"item": pl.String, "annotator": pl.String}))
+        unlisted = pl.concat([submitted.select("item"), assigned.select("item")]).with_columns(
+            n_required=pl.lit(self.config.quota() if self.config else None, pl.Int64)
+        )
+        quotas = pl.concat([_cleaned(quotas), unlisted]).unique("item", keep="first")
+        return replace(
+            _answers(decoded, submitted),
+            machines=set(map(clean_id, self.machines)),
+            seen=conform(
+                _for_each([s for s in always if s.is_set], submitted.filter(~skipped)), ANSWER_KEYS
+            ),
+            assigned=conform(_for_each(always, assigned), ANSWER_KEYS),
+            quotas=pl.concat(
+                [
+                    conform(_for_each(always, quotas), QUOTAS),
+                    *(
+                        conform(
+                            _for_each([d.schema], _answered(quotas, submitted, entries)), QUOTAS
+                        )
+                        for d, entries in decoded
+                        if d.schema not in always
+                    ),
+                ]
+            ),
+            not_scored=not_scored,
+            notes=[*items.notes, *(result.note for result, _ in decoded if result.note)],
+        )
+
+    def _skipped(self, image_schemes: list[str]) -> pl.Series:
+        """Marks submissions that hold only the `[]` which an image widget saves even on a skip."""
+        idle: set[int] = set()
+        worked: set[int] = set()
+        for name, entries in self.entries.items() if image_schemes else ():
+            for submission, value in zip(entries.submission, entries.value, strict=True):
+                (idle if name in image_schemes and value == "[]" else worked).add(submission)
+        return pl.int_range(len(self.rows), eager=True).is_in(list(idle - worked))
+
+
+def _cleaned(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.with_columns(clean_ids(pl.col({"item", "annotator"} & set(frame.columns))))
+
+
+def _answered(quotas: pl.DataFrame, submitted: pl.DataFrame, entries: Entries) -> pl.DataFrame:
+    """A conditional question is expected only where somebody was shown it."""
+    return quotas.join(submitted[entries.submission], on="item", how="semi")
+
+
+def _for_each(schemas: list[Schema], rows: pl.DataFrame) -> pl.DataFrame:
+    names = pl.DataFrame({"schema": [schema.name for schema in schemas]}, {"schema": pl.String})
+    return names.join(rows, how="cross")
+
+
+def _answers(decoded: list[tuple[Decoded, Entries]], submitted: pl.DataFrame) -> Reading:
+    """Numbers the answers of all schemas in one run."""
+    answers, objects, labels, first = [], [], [], 0
+    lacks_id = pl.when(pl.col("item").is_null() | pl.col("annotator").is_null())
+    for result, entries in decoded:
+        problems = pl.Series(map(result.problems.get, range(len(entries.value))), dtype=pl.String)
+        answers.append(
+            submitted[pl.Series(entries.submission, dtype=pl.UInt32)]
+            .with_row_index("answer", first)
+            .with_columns(
+                schema=pl.lit(result.schema.name),
+                problem=lacks_id.then(pl.lit("the item or the annotator is blank")).otherwise(
+                    problems
+                ),
+            )
+        )
+        records = result.records.with_columns(pl.col("answer") + first)
+        (objects if result.schema.is_set else labels).append(records)
+        first += len(entries.value)
+    schemas = {result.schema.name: result.schema for result, _ in decoded}
+    return Reading(schemas, stack(answers, ANSWERS), stack(objects, OBJECTS), stack(labels, LABELS))

@@ -1,0 +1,195 @@
+"""The long table: one row per object or label, as CSV or TSV."""
+
+import math
+from pathlib import Path
+from typing import cast
+
+import polars as pl
+
+from iaaflow.model.errors import InputError
+from iaaflow.model.settings import MISSING_SPELLINGS
+from iaaflow.model.tables import (
+    ANSWER_KEY,
+    ANSWERS,
+    LABELS,
+    OBJECTS,
+    ROTATION,
+    SET_KINDS,
+    Kind,
+    Schema,
+    conform,
+)
+from iaaflow.readers.delimited import LINE, find_header, read_rows
+from iaaflow.readers.numbers import parse_numbers
+from iaaflow.readers.potato_config import PotatoConfig
+from iaaflow.readers.reading import SEQUENCES, SHAPES_2D, Reading
+from iaaflow.readers.table_columns import KIND_COLUMNS, NUMBER_COLUMNS, TEXT_COLUMNS, name_columns
+from iaaflow.readers.text import clean_id, clean_ids, fold, map_distinct
+
+_REQUIRED = ("item", "annotator")
+
+
+def recognises(path: Path, head: str) -> bool:
+    return find_header(head, _REQUIRED) is not None
+
+
+def read(path: Path, _config: PotatoConfig | None) -> list[Reading]:
+    """One reading for each value of the `round` column."""
+    rows, kinds = name_columns(path, *read_rows(path, _REQUIRED))
+    given = set(rows.columns)
+    rows = rows.with_columns(
+        clean_ids(pl.col("item")),
+        *(
+            map_distinct(rows[n], lambda t: clean_id(t) or None)
+            for n in given & {*TEXT_COLUMNS[1:]}
+        ),
+    )
+    # Files joined end to end repeat their header.
+    is_header = pl.all_horizontal(pl.col(n).str.to_lowercase().eq_missing(n) for n in _REQUIRED)
+    if rows["annotator"].unique().str.to_lowercase().eq("annotator").any():
+        rows = rows.filter(~is_header)
+    rows = rows.with_columns(problem=pl.lit(None, pl.String))
+    rows = parse_numbers(path, rows, [name for name in NUMBER_COLUMNS if name in given])
+    rows = rows.filter(pl.any_horizontal(pl.exclude(LINE).is_not_null()))
+    if rows.is_empty():
+        raise InputError(f"{path}: there are no rows below the header")
+    rows = rows.with_columns(
+        *(pl.lit(None, pl.String).alias(name) for name in TEXT_COLUMNS if name not in given),
+        *(pl.lit(None, pl.Float64).alias(name) for name in NUMBER_COLUMNS if name not in given),
+    )
+    _refuse_degrees(path, rows)
+
+    rows = _with_kinds(path, rows, kinds, named="schema" in given and rows["schema"].count() > 0)
+    if rows["round"].count() == 0:
+        return [_reading(path, rows, None)]
+    _refuse_look_alikes(path, rows, "round")
+    for line in rows.filter(pl.col("round").is_null(), pl.col("annotator").is_not_null())[LINE]:
+        raise InputError(f"{path}: line {line}: the round is blank, but other rows name theirs")
+    rows = rows.with_columns(pl.col("round").forward_fill().backward_fill())
+    rounds = rows.partition_by("round", maintain_order=True)
+    return [_reading(path, part, part["round"][0]) for part in rounds]
+
+
+def _with_kinds(path: Path, rows: pl.DataFrame, kinds: list[str], named: bool) -> pl.DataFrame:
+    """Adds each row's `kind`: that of the columns filled in anywhere in its schema."""
+    filled = [
+        pl.when(pl.any_horizontal(pl.col(KIND_COLUMNS[kind]).is_not_null())).then(pl.lit(kind))
+        for kind in kinds
+    ]
+    rows = rows.with_columns(own=pl.coalesce(*filled, pl.lit(None, pl.String)))
+    in_use = rows["own"].drop_nulls().unique().to_list() or kinds or ["categorical"]
+    only = in_use[0] if len(in_use) == 1 else None
+    if not named:
+        if only is None:
+            raise InputError(
+                f"{path}: the table has columns for {' and '.join(sorted(in_use))}; "
+                "add a 'schema' column that says which question each row answers"
+            )
+        return rows.with_columns(kind=pl.lit(only), schema=pl.lit(only))
+
+    _refuse_look_alikes(path, rows, "schema")
+    kind_of: dict[str, str] = {}
+    uses = rows.group_by("schema", "own").agg(pl.col(LINE).min(), pl.col("label").count())
+    for schema, own, line, n_labels in (
+        uses.drop_nulls("schema").sort("own", nulls_last=True).rows()
+    ):
+        if own and schema in kind_of:
+            raise InputError(
+                f"{path}: line {line}: schema {schema!r} has rows of {kind_of[schema]} and of {own}"
+            )
+        # Labels alone are a simple question only beside schemas that use the other columns.
+        is_simple = n_labels > 0 and (rows["own"].count() > 0 or not kinds)
+        kind_of.setdefault(schema, own or ("categorical" if is_simple else in_use[0]))
+    return rows.with_columns(
+        kind=pl.col("schema").replace_strict(kind_of, default=None, return_dtype=pl.String)
+    )
+
+
+def _reading(path: Path, rows: pl.DataFrame, round_name: str | None) -> Reading:
+    found = rows.group_by("schema", "kind").agg(pl.col("frame").count()).drop_nulls().rows()
+    not_scored = {
+        name: SHAPES_2D if kind == "shapes_2d" else SEQUENCES
+        for name, kind, n_frames in found
+        if kind == "shapes_2d" or (kind == "objects_3d" and n_frames)
+    }
+    schemas = {
+        name: Schema(name, cast(Kind, kind), "table", is_simple=kind == "categorical")
+        for name, kind, _ in found
+        if name not in not_scored
+    }
+    lacks = pl.coalesce(
+        pl.when(pl.col(name).is_null()).then(pl.lit(f"the row has no {name}"))
+        for name in ("annotator", "item", "schema")
+    )
+    is_set = pl.col("kind").is_in(SET_KINDS)
+    is_blank = is_set & pl.all_horizontal(
+        pl.col("own", "problem").is_null(),
+        pl.col("label", "tier").is_in(MISSING_SPELLINGS).fill_null(True),
+    )
+    # A row that cannot be placed is an answer of its own, and so is a row that says "nothing
+    # here", which then conflicts with any objects from the same person.
+    apart = pl.when(lacks.is_not_null()).then(LINE).otherwise(is_blank.cast(pl.UInt32))
+    rows = (
+        rows.filter(~pl.col("schema").is_in(list(not_scored)).fill_null(False))
+        .with_columns(position=LINE, lacks=lacks, is_blank=is_blank, apart=apart)
+        .with_columns(answer=pl.col(LINE).min().over(*ANSWER_KEY, "apart"))
+    )
+    answers = rows.filter(pl.col("answer") == pl.col(LINE)).select(
+        "answer", *ANSWER_KEY, source=pl.lit(str(path)), line=LINE, problem="lacks"
+    )
+    unplaced = rows.filter(pl.col("lacks").is_not_null())
+    repeats = unplaced.filter(~pl.struct(*TEXT_COLUMNS, *NUMBER_COLUMNS).is_first_distinct())
+    answers = answers.join(repeats, on="answer", how="anti")
+    records = rows.filter(pl.col("lacks").is_null(), ~pl.col("is_blank"))
+    return Reading(
+        schemas,
+        conform(answers, ANSWERS),
+        _objects(records.filter(is_set)),
+        _labels(records.filter(~is_set)),
+        is_table=True,
+        round=round_name,
+        not_scored=not_scored,
+    )
+
+
+def _objects(rows: pl.DataFrame) -> pl.DataFrame:
+    by_yaw = pl.all_horizontal(pl.col(ROTATION).is_null()) & pl.col("yaw").is_not_null()
+    half_turn = pl.col("yaw") / 2
+    from_yaw = (pl.lit(0.0), pl.lit(0.0), half_turn.sin(), half_turn.cos())
+    rows = rows.with_columns(
+        *(
+            pl.when(by_yaw).then(value).otherwise(name).alias(name)
+            for name, value in zip(ROTATION, from_yaw, strict=True)
+        ),
+        shape=pl.when(kind="segments").then(pl.lit("segment")).otherwise(pl.lit("cuboid")),
+    )
+    return conform(rows, OBJECTS)
+
+
+def _labels(rows: pl.DataFrame) -> pl.DataFrame:
+    step = pl.col("step").cast(pl.Int64, strict=False)
+    is_bad = (pl.col("kind") == "steps") & (step != pl.col("step")).fill_null(True)
+    reason = pl.when(is_bad).then(pl.lit("the step is absent or is not a whole number"))
+    return conform(rows.with_columns(step, problem=pl.coalesce("problem", reason)), LABELS)
+
+
+def _refuse_look_alikes(path: Path, rows: pl.DataFrame, column: str) -> None:
+    """A slip in one row would otherwise split a schema or a round in two."""
+    seen: dict[str, str] = {}
+    uses = rows.group_by(column).agg(pl.col(LINE).min(), pl.len()).drop_nulls()
+    for name, line, _ in uses.sort("len", LINE, descending=[True, False]).rows():
+        usual = seen.setdefault(fold(name).rstrip(".,;:"), name)
+        if usual != name:
+            raise InputError(
+                f"{path}: line {line}: the {column} is {name!r} here and {usual!r} elsewhere; "
+                "spell it one way"
+            )
+
+
+def _refuse_degrees(path: Path, rows: pl.DataFrame) -> None:
+    """Radians may run past a turn, but whole degrees read as radians would still give a score."""
+    turns = rows["yaw"].abs().drop_nans().drop_nulls()
+    turns = turns.filter(turns > 0).unique()
+    if len(turns) >= 10 and (turns > 4 * math.pi).sum() > len(turns) / 2 and (turns <= 360).all():
+        line, yaw = rows.filter(pl.col("yaw").abs() > 4 * math.pi).select(LINE, "yaw").row(0)
+        raise InputError(f"{path}: line {line}: yaw {yaw:g} looks like degrees; give it in radians")

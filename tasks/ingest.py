@@ -1,0 +1,72 @@
+"""Sources to each round's canonical tables."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from iaaflow.model.errors import InputError
+from iaaflow.model.settings import Settings
+from iaaflow.model.tables import Annotations
+from iaaflow.model.wording import listed
+from iaaflow.readers.assemble import assemble
+from iaaflow.readers.formats import read_source
+from iaaflow.readers.potato_config import load_potato_config
+from iaaflow.readers.potato_study import YAML_SUFFIXES
+from iaaflow.readers.reading import Reading
+from iaaflow.readers.text import clean_id
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Sources that are read together: one round, or the rounds of a table's `round` column."""
+
+    sources: list[Path]
+    round: str | None = None
+    potato_config: Path | None = None
+    format: str | None = None
+
+
+def batch_of(settings: Settings, round_name: str) -> Batch:
+    """The sources that the settings give for a round."""
+    entry = settings.round_named(round_name)
+    if entry is None:
+        known = listed((repr(entry.name) for entry in settings.rounds), 10) or "no rounds"
+        raise InputError(f"{settings.path}: there is no round {round_name!r}; it lists {known}")
+    config = settings.path.parent / entry.potato_config if entry.potato_config else None
+    return Batch(settings.sources_of(entry), entry.name, config)
+
+
+def ingest(batch: Batch, settings: Settings) -> dict[str, Annotations]:
+    """Each round's usable answers, in the order in which the rounds first appear."""
+    config = load_potato_config(batch.potato_config) if batch.potato_config else None
+    readings = [r for source in batch.sources for r in read_source(source, config, batch.format)]
+    sources = [str(source) for source in batch.sources]
+    named = list(dict.fromkeys(reading.round for reading in readings if reading.round))
+    wanted = None if batch.round is None else clean_id(batch.round)
+    if wanted == "":
+        raise InputError("the round's name is blank")
+    if len(named) > 1 and wanted not in named:
+        if wanted:
+            raise InputError(f"{listed(sources)}: no round {wanted!r} among {listed(named, 10)}")
+        if any(reading.round is None for reading in readings):
+            raise InputError(
+                f"{listed(sources)}: some sources name their rounds ({listed(named)}) and some "
+                "do not; choose one with --round"
+            )
+
+    rounds: dict[str, list[Reading]] = defaultdict(list)
+    for reading in readings:
+        if len(named) <= 1:
+            rounds[wanted or (named[0] if named else default_name(batch.sources[0]))].append(
+                reading
+            )
+        elif wanted is None or reading.round in (wanted, None):
+            rounds[wanted or str(reading.round)].append(reading)
+    return {name: assemble(own, settings, sources) for name, own in rounds.items()}
+
+
+def default_name(source: Path) -> str:
+    source = source.resolve()
+    if source.suffix.lower() in YAML_SUFFIXES:
+        source = source.parent
+    return clean_id(source.name if source.is_dir() else source.stem)
