@@ -55,25 +55,29 @@ def label_figures(pairs: LabelPairs, n_units: int) -> dict[str, Estimate | Undef
 
 
 def _alpha(pairs: LabelPairs) -> Estimate:
-    """`1 - (n - 1) D / (n² - Σ n_c²)`.
+    alpha, expected = alpha_without(pairs, np.arange(len(pairs.item)), pairs.item)
+    return Estimate(float(alpha[0]), pairs.items, alpha[1:], _chance_scale(expected))
 
-    n counts the labels on units that have two or more, n_c those equal to c, and D the
-    coincidences of different labels.
+
+def alpha_without(pairs: LabelPairs, rows: Ints, group: Ints) -> tuple[Floats, float]:
+    """Alpha over all pairs, then without each `group` of `rows`; and chance disagreement.
+
+    Alpha is `1 - (n - 1) D / (n² - Σ n_c²)`. n counts the labels on units that have two or
+    more, n_c those equal to c, and D the coincidences of different labels.
     """
-    n_items = len(pairs.items)
-    label, weight = np.concatenate([pairs.label_a, pairs.label_b]), np.tile(pairs.weight, 2)
-    n_c = sums(label, weight)
-    cell_item, cell_label, cell = _cells(np.tile(pairs.item, 2), label)
-    own = sums(cell, weight)
-    item_n = sums(cell_item, own, n_items)
-    item_d = 2 * sums(pairs.item, pairs.weight * (pairs.label_a != pairs.label_b), n_items)
-    item_squares = sums(cell_item, own * (2 * n_c[cell_label] - own), n_items)
+    n_c = sums(np.concatenate([pairs.label_a, pairs.label_b]), np.tile(pairs.weight, 2))
+    differing = 2 * pairs.weight * (pairs.label_a != pairs.label_b)
+    label = np.concatenate([pairs.label_a[rows], pairs.label_b[rows]])
+    cell_group, cell_label, cell = _cells(np.tile(group, 2), label)
+    own = sums(cell, np.tile(pairs.weight[rows], 2))
 
-    # The first entry is the whole; the others each leave one item out.
-    n, d = _whole_and_rest(item_n.sum(), item_n), _whole_and_rest(item_d.sum(), item_d)
-    unlike = n**2 - _whole_and_rest(np.square(n_c).sum(), item_squares)
-    alpha = 1 - divide((n - 1) * d, np.where(unlike > 0.5, unlike, 0.0), np.nan)
-    return Estimate(float(alpha[0]), pairs.items, alpha[1:], _chance_scale(unlike[0] / n[0] ** 2))
+    n = _whole_and_rest(n_c.sum(), sums(cell_group, own))
+    d = _whole_and_rest(differing.sum(), sums(group, differing[rows]))
+    own_squares = sums(cell_group, own * (2 * n_c[cell_label] - own))
+    unlike = n**2 - _whole_and_rest(np.square(n_c).sum(), own_squares)
+    # With one label left the denominator is 0 but for rounding.
+    alpha = 1 - divide((n - 1) * d, np.where(unlike > 1e-12 * n[0] ** 2, unlike, 0.0), np.nan)
+    return alpha, float(unlike[0] / n[0] ** 2)
 
 
 def pair_kappas(pairs: LabelPairs) -> tuple[Floats, Ints, Floats, Ints]:

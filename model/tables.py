@@ -5,10 +5,13 @@ from typing import Literal
 
 import polars as pl
 
-from iaaflow.model.settings import SchemaSettings
+from iaaflow.model.settings import MISSING_SPELLINGS, SchemaSettings
 
 Kind = Literal["objects_3d", "segments", "steps", "categorical"]
 Columns = dict[str, pl.DataType | type[pl.DataType]]
+
+# Raise this when a change to the code changes any figure: stored rounds are then scored again.
+METHOD_VERSION = 1
 
 SET_KINDS = ("objects_3d", "segments")
 RATERS = ("human", "human_machine", "machine")
@@ -56,6 +59,12 @@ LABELS: Columns = {
 ANSWER_KEYS = _text(*ANSWER_KEY)
 QUOTAS: Columns = {**_text(*ITEM_KEY), "n_required": pl.Int64}
 REJECTS = _text(*ANSWER_KEY, "source", "location", "reason")
+CHECKS: Columns = {
+    **_text("schema", "suite", "name", "expectation"),
+    **dict.fromkeys(["is_gate", "success"], pl.Boolean),
+    **dict.fromkeys(["n_checked", "n_failed"], pl.Int64),
+    "detail": pl.String,
+}
 
 SET_PARTS: Columns = {
     **_text(*PAIR_KEY, "raters"),
@@ -125,9 +134,11 @@ class Schema:
         """The settings that affect this schema's figures, with defaults filled in."""
         shared: dict[str, object] = {
             "ignore_labels": sorted(set(self.settings.ignore_labels)),
-            "missing_labels": sorted(set(self.settings.missing_labels)),
             "case_sensitive": self.settings.case_sensitive,
+            "method": METHOD_VERSION,
         }
+        if set(self.settings.missing_labels) != set(MISSING_SPELLINGS):
+            shared["missing_labels"] = sorted(set(self.settings.missing_labels))
         if not self.is_set:
             return shared
         return shared | {

@@ -29,6 +29,8 @@ _HEAD_BYTES = 1 << 18
 
 def read_source(path: Path, config: PotatoConfig | None, format_name: str | None) -> list[Reading]:
     """A folder that is not a Potato study stands for the CSV, TSV and JSONL files in it."""
+    if format_name and format_name not in READERS:
+        raise InputError(f"unknown format {format_name!r}; the formats are {listed(READERS, 20)}")
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
     if not path.is_dir():

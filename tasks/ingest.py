@@ -1,10 +1,11 @@
 """Sources to each round's canonical tables."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from iaaflow.model.errors import InputError
+from iaaflow.model.progress import announce
 from iaaflow.model.settings import Settings
 from iaaflow.model.tables import Annotations
 from iaaflow.model.wording import listed
@@ -26,20 +27,40 @@ class Batch:
     format: str | None = None
 
 
-def batch_of(settings: Settings, round_name: str) -> Batch:
-    """The sources that the settings give for a round."""
-    entry = settings.round_named(round_name)
+def rounds_to_run(request: Batch, settings: Settings) -> list[Batch]:
+    """The request itself; if it has no sources, a request for each round that it stands for."""
+    if request.sources or request.round is not None:
+        return [request]
+    if not settings.rounds:
+        raise InputError(
+            f"no source was given, and {settings.path} lists no rounds; "
+            "name a file or folder, or write the settings with 'iaaflow init SOURCE'"
+        )
+    return [replace(request, round=entry.name) for entry in settings.rounds]
+
+
+def _with_sources(batch: Batch, settings: Settings) -> Batch:
+    """A batch with no sources of its own takes its round's from the settings."""
+    if batch.sources:
+        return batch
+    entry = settings.round_named(batch.round or "")
     if entry is None:
         known = listed((repr(entry.name) for entry in settings.rounds), 10) or "no rounds"
-        raise InputError(f"{settings.path}: there is no round {round_name!r}; it lists {known}")
+        raise InputError(f"{settings.path}: there is no round {batch.round!r}; it lists {known}")
     config = settings.path.parent / entry.potato_config if entry.potato_config else None
-    return Batch(settings.sources_of(entry), entry.name, config)
+    return replace(
+        batch, sources=settings.sources_of(entry), potato_config=batch.potato_config or config
+    )
 
 
 def ingest(batch: Batch, settings: Settings) -> dict[str, Annotations]:
     """Each round's usable answers, in the order in which the rounds first appear."""
+    batch = _with_sources(batch, settings)
     config = load_potato_config(batch.potato_config) if batch.potato_config else None
-    readings = [r for source in batch.sources for r in read_source(source, config, batch.format)]
+    readings = []
+    for source in batch.sources:
+        announce(f"Reading {source}")
+        readings += read_source(source, config, batch.format)
     sources = [str(source) for source in batch.sources]
     named = list(dict.fromkeys(reading.round for reading in readings if reading.round))
     wanted = None if batch.round is None else clean_id(batch.round)

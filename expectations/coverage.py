@@ -1,0 +1,73 @@
+"""Whether enough people labelled the same items. Failures are reported; the rest is still scored."""
+
+import great_expectations.expectations as gxe
+import polars as pl
+
+from iaaflow.expectations.validation import Check, validate
+from iaaflow.model.tables import ITEM_KEY, Annotations
+
+# With fewer doubly labelled items than this, an interval is too wide to act on.
+ENOUGH_ITEMS = 20
+# A load this many times above or below the median is uneven.
+UNEVEN_LOAD = 3
+
+
+def check_coverage(annotations: Annotations) -> pl.DataFrame:
+    coverage = annotations.coverage
+    by_item = [
+        Check(
+            "quota_met",
+            gxe.ExpectColumnPairValuesAToBeGreaterThanB(
+                column_A="n_annotators", column_B="n_required", or_equal=True
+            ),
+            "{n} of {total} items are short of their quota: {examples}",
+        ),
+        Check(
+            "assignments_answered",
+            gxe.ExpectColumnValuesToBeBetween(column="n_unanswered", max_value=0),
+            "{n} of {total} items were assigned to someone who has not answered: {examples}",
+        ),
+        Check(
+            "items_touched",
+            gxe.ExpectColumnValuesToBeInSet(column="is_touched", value_set=[True]),
+            "{n} of {total} items were touched by nobody: {examples}",
+        ),
+    ]
+    by_annotator = [
+        Check(
+            "load_even",
+            gxe.ExpectColumnValuesToBeBetween(
+                column="relative_load", min_value=1 / UNEVEN_LOAD, max_value=UNEVEN_LOAD
+            ),
+            f"{{n}} of {{total}} people have over {UNEVEN_LOAD} times the median load, "
+            f"or under 1/{UNEVEN_LOAD} of it: {{examples}}",
+        ),
+        Check(
+            "everyone_overlaps",
+            gxe.ExpectColumnValuesToBeBetween(column="n_shared", min_value=1),
+            "{n} of {total} people share no item with anyone: {examples}",
+        ),
+    ]
+    enough = Check(
+        "enough_overlap",
+        gxe.ExpectColumnValuesToBeBetween(column="n_shared", min_value=ENOUGH_ITEMS),
+        f"too few items have two answers to conclude from: {{examples}}, of the {ENOUGH_ITEMS} needed",
+    )
+
+    n_shared = (pl.col("n_annotators") > 1).sum()
+    loads = (
+        annotations.answers.filter(~pl.col("is_machine"), pl.col("status") != "rejected")
+        .join(coverage, on=ITEM_KEY)
+        .group_by("schema", example="annotator")
+        .agg(load=pl.len(), n_shared=n_shared)
+        .with_columns(relative_load=pl.col("load") / pl.col("load").median().over("schema"))
+        .sort("schema", "example")
+    )
+    overlap = coverage.group_by("schema").agg(n_shared=n_shared, example=n_shared)
+    return pl.concat(
+        [
+            validate("coverage", coverage.rename({"item": "example"}), by_item),
+            validate("coverage", loads, by_annotator),
+            validate("coverage", overlap, [enough]),
+        ]
+    )

@@ -1,0 +1,60 @@
+"""A private Prefect server, run as a child process: `python -m iaaflow.flows.server_process`.
+
+It loads Prefect, waits for a line on stdin that names its database, and prints its port once it
+is serving. It exits when stdin closes, so it cannot outlive its parent, even a killed one.
+"""
+
+import asyncio
+import gc
+import json
+import os
+import socket
+import sys
+import threading
+
+
+def main() -> None:
+    # Loading makes millions of long-lived objects, and looking through them for cycles is slow.
+    gc.disable()
+    wishes: list[str] = []
+    told = threading.Event()
+
+    def follow_parent() -> None:
+        if line := sys.stdin.readline():
+            wishes.append(line)
+            told.set()
+            sys.stdin.read()
+        os._exit(0)
+
+    threading.Thread(target=follow_parent, daemon=True).start()
+
+    import uvicorn
+    from filelock import FileLock
+    from prefect.server.api.server import create_app
+    from prefect.settings import PREFECT_API_DATABASE_CONNECTION_URL, temporary_settings
+
+    told.wait()
+    wish = json.loads(wishes[0])
+
+    async def serve() -> None:
+        listener = socket.create_server(("127.0.0.1", 0))
+        app = create_app(ephemeral=not wish["schedules"], final=True)
+        server = uvicorn.Server(uvicorn.Config(app, log_level="error", access_log=False))
+        # Two first starts would race to create the same tables.
+        with FileLock(f"{wish['database']}.lock"):
+            serving = asyncio.create_task(server.serve([listener]))
+            while not server.started and not serving.done():
+                await asyncio.sleep(0.01)
+        gc.freeze()
+        gc.enable()
+        if server.started:
+            print(listener.getsockname()[1], flush=True)
+        await serving
+
+    url = f"sqlite+aiosqlite:///{wish['database']}"
+    with temporary_settings({PREFECT_API_DATABASE_CONNECTION_URL: url}):
+        asyncio.run(serve())
+
+
+if __name__ == "__main__":
+    main()

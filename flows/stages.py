@@ -1,0 +1,34 @@
+"""The stages as Prefect tasks."""
+
+from collections.abc import Callable
+from typing import ParamSpec, TypeVar
+
+from prefect import Task, task
+from prefect.cache_policies import NO_CACHE
+
+from iaaflow.flows.artifacts import leave_table
+from iaaflow.tasks.check import check
+from iaaflow.tasks.ingest import ingest
+from iaaflow.tasks.load import load
+from iaaflow.tasks.match import match_shard
+from iaaflow.tasks.publish import publish
+from iaaflow.tasks.review import review
+from iaaflow.tasks.steps import count_label_pairs
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def stage(name: str, function: Callable[P, R]) -> Task[P, R]:
+    """Arguments are large tables and results are people's answers, so neither is hashed or kept."""
+    return task(name=name, cache_policy=NO_CACHE, persist_result=False)(function)
+
+
+ingest_task = stage("ingest", ingest)
+load_task = stage("load", load)
+check_task = stage("check", check)
+match_task = stage("match", match_shard)
+steps_task = stage("steps", count_label_pairs)
+publish_task = stage("publish", publish)
+review_task = stage("compare", review)
+artifact_task = stage("artifact", leave_table)

@@ -1,0 +1,116 @@
+"""Creates the store's tables and views from the `.sql` files beside this one.
+
+Data is in `iaa_data`. Most rows there hold from `from_version` to `to_version` inclusive (NULL:
+still). `iaa_latest` and `iaa_every` turn those ranges into a `version` column, for each round's
+latest version and for all of them. A file in `views/` selects from `iaa_latest` and from other
+views in `main`, and is created twice: in `main`, and over every version in `all_versions`.
+"""
+
+import hashlib
+import re
+import tomllib
+import uuid
+from graphlib import TopologicalSorter
+from importlib.resources import files
+
+import duckdb
+
+FORMAT_VERSION = 1
+
+_ROOT = files("iaaflow.sql")
+_COLUMN_COMMENT = re.compile(r"^--   (\w+): ", re.MULTILINE)
+
+_LATEST_VERSIONS = "select round, max(version) as version from iaa_data.versions group by round"
+_RANGED = {
+    "iaa_latest": f"""
+        select v.version, t.* from iaa_data.{{table}} as t
+        inner join ({_LATEST_VERSIONS}) as v using (round)
+        where t.to_version is null""",
+    "iaa_every": """
+        select v.version, t.* from iaa_data.{table} as t
+        inner join iaa_data.versions as v using (round)
+        where v.version between t.from_version and coalesce(t.to_version, v.version)""",
+}
+_REVIEWED = {
+    "iaa_every": """
+        select t.*, t.review = r.review as is_current from iaa_data.{table} as t
+        inner join (
+            select round, version, max(review) as review from iaa_data.reviews group by all
+        ) as r using (round, version)""",
+    "iaa_latest": f"""
+        select t.* from iaa_every.{{table}} as t
+        inner join ({_LATEST_VERSIONS}) as v using (round, version)
+        where t.is_current""",
+}
+
+
+def sql_files(folder: str) -> dict[str, str]:
+    entries = sorted((_ROOT / folder).iterdir(), key=lambda entry: entry.name)
+    return {
+        e.name.removesuffix(".sql"): e.read_text("utf-8")
+        for e in entries
+        if e.name.endswith(".sql")
+    }
+
+
+def apply_layout(connection: duckdb.DuckDBPyConnection, is_new: bool) -> bool:
+    """Brings the layout up to date, and says whether that changed anything."""
+    tables, views = sql_files("tables"), sql_files("views")
+    shared = (_ROOT / "shared_columns.toml").read_text("utf-8")
+    digest = hashlib.sha256(repr((tables, views, shared, _RANGED, _REVIEWED)).encode()).hexdigest()
+    if not is_new and connection.sql("select views_digest from iaa_data.meta").fetchall() == [
+        (digest,)
+    ]:
+        return False
+
+    connection.begin()
+    for schema in ("iaa_data", "iaa_latest", "iaa_every", "all_versions"):
+        connection.execute(f"create schema if not exists {schema}")
+    connection.execute("".join(tables.values()))
+    for name, definition in tables.items():
+        is_ranged, is_reviewed = (
+            "from_version integer" in definition,
+            "review integer" in definition,
+        )
+        for schema, query in (_RANGED if is_ranged else _REVIEWED if is_reviewed else {}).items():
+            connection.execute(
+                f"create or replace view {schema}.{name} as {query.format(table=name)}"
+            )
+
+    comments = tomllib.loads(shared)
+    needs = {name: re.findall(r"\bmain\.(\w+)", text) for name, text in views.items()}
+    for name in TopologicalSorter(needs).static_order():
+        every = views[name].replace("iaa_latest.", "iaa_every.").replace(" main.", " all_versions.")
+        _create_view(connection, f"main.{name}", views[name], comments)
+        _create_view(connection, f"all_versions.{name}", every, comments)
+        if name == "agreement":
+            history = every.replace("the round's figures", "the figures of every version")
+            _create_view(connection, "main.agreement_history", history, comments)
+
+    if is_new:
+        connection.execute(
+            "insert into iaa_data.meta values (?, '', ?)", [FORMAT_VERSION, uuid.uuid4().hex]
+        )
+    connection.execute("update iaa_data.meta set views_digest = ?", [digest])
+    connection.commit()
+    return True
+
+
+def _create_view(
+    connection: duckdb.DuckDBPyConnection, name: str, text: str, shared: dict[str, str]
+) -> None:
+    """The file's header gives the view's comment, then `--   column: comment` lines."""
+    header = "".join(line for line in text.splitlines(keepends=True) if line.startswith("--"))
+    pieces = [
+        " ".join(p.replace("\n--", " ").lstrip("-").split()) for p in _COLUMN_COMMENT.split(header)
+    ]
+    comments = shared | dict(zip(pieces[1::2], pieces[2::2], strict=True))
+    connection.execute(f"create or replace view {name} as {text}")
+    statements = [f"comment on view {name} is {_literal(pieces[0])}"]
+    for column in connection.sql(f"from {name}").columns:
+        statements.append(f'comment on column {name}."{column}" is {_literal(comments[column])}')
+    connection.execute(";".join(statements))
+
+
+def _literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"

@@ -1,0 +1,178 @@
+"""Opens a study's DuckDB file: to read it, or to publish a changed copy in its place.
+
+DuckDB lets nobody write a file that another process has open, even to read. So a run works on
+a copy and renames it over the original. Readers keep what they opened, and never see half a run.
+"""
+
+import os
+import shutil
+import stat
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+
+from iaaflow.model.errors import InputError
+from iaaflow.model.wording import listed
+from iaaflow.sql.layout import FORMAT_VERSION, apply_layout
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_CONFIG: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,
+    # So that DuckDB 1.x can open the file too.
+    "storage_compatibility_version": "v1.0.0",
+}
+
+
+class Store:
+    """An open study. `path` is the published file, even while `connection` is on its copy."""
+
+    def __init__(self, path: Path, connection: duckdb.DuckDBPyConnection) -> None:
+        self.path, self.connection = path, connection
+        self.is_changed = False
+
+    def frame(
+        self, query: str, parameters: Sequence[object] | dict[str, object] = ()
+    ) -> "pl.DataFrame":
+        return self.connection.sql(query, params=parameters).pl()
+
+    def rows(
+        self, query: str, parameters: Sequence[object] | dict[str, object] = ()
+    ) -> list[tuple[Any, ...]]:
+        return self.connection.execute(query, parameters).fetchall()
+
+    def view(self, name: str, round_name: str, version: int) -> "pl.DataFrame":
+        """The rows of one of the published views at any version."""
+        query = f"from all_versions.{name} where round = ? and version = ?"
+        return self.frame(query, [round_name, version])
+
+    def latest_versions(self) -> dict[str, int]:
+        """Each round's latest version, in the study's order."""
+        return dict(
+            self.rows("select round, version from rounds where is_latest order by position")
+        )
+
+    def latest_version(self, round_name: str) -> int:
+        latest = self.latest_versions()
+        if round_name not in latest:
+            raise InputError(
+                f"{self.path}: there is no round {round_name!r}; it has {listed(latest, 10)}"
+            )
+        return latest[round_name]
+
+    def write(
+        self, statement: str, parameters: Sequence[object] = (), **frames: "pl.DataFrame"
+    ) -> None:
+        """Runs a statement that changes the store; it can select from `frames` by name."""
+        for name, frame in frames.items():
+            self.connection.register(name, frame.to_arrow())
+        self.connection.execute(statement, parameters).fetchall()
+        for name in frames:
+            self.connection.unregister(name)
+        self.is_changed = True
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        was_changed = self.is_changed
+        self.connection.begin()
+        try:
+            yield
+        except BaseException:
+            self.connection.rollback()
+            self.is_changed = was_changed
+            raise
+        self.connection.commit()
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[Store]:
+    if not path.is_file():
+        raise InputError(
+            f"{path}: there is no study here; 'iaaflow run' makes one, and --db names another"
+        )
+    with _connect(path, path, read_only=True) as connection:
+        _check_format(path, connection)
+        yield Store(path, connection)
+
+
+@contextmanager
+def drafting(path: Path) -> Iterator[Store]:
+    """A copy to write to. It replaces the file if the block ends well and has changed it."""
+    from filelock import FileLock
+
+    target = path.resolve()
+    draft = target.with_name(f".{target.name}.next")
+    lock = FileLock(target.with_name(f".{target.name}.lock"))
+    try:
+        lock.acquire()
+    except OSError as error:
+        raise InputError(f"{path}: cannot write in its folder: {error.strerror}") from None
+    try:
+        _refuse_foreign_writes(path, target)
+        _remove(draft)
+        is_new = not target.exists()
+        if target.is_dir():
+            raise InputError(f"{path}: this is a folder; --db names a file")
+        if not is_new:
+            draft.touch()
+            draft.chmod(stat.S_IMODE(target.stat().st_mode) | stat.S_IWUSR)
+            shutil.copyfile(target, draft)
+        with _connect(draft, path, read_only=False) as connection:
+            if not is_new:
+                _check_format(path, connection)
+            store = Store(path, connection)
+            store.is_changed = apply_layout(connection, is_new) and not is_new
+            yield store
+        if store.is_changed:
+            _refuse_foreign_writes(path, target)
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
+            # Read-only, since a log of writes to the old file would be replayed into the new.
+            draft.chmod(stat.S_IMODE(draft.stat().st_mode) & ~0o222)
+            draft.replace(target)
+    finally:
+        _remove(draft)
+        lock.release()
+
+
+def _connect(file: Path, shown: Path, read_only: bool) -> duckdb.DuckDBPyConnection:
+    try:
+        connection = duckdb.connect(file.absolute(), read_only=read_only, config=_CONFIG)
+    except duckdb.Error as error:
+        cause = str(error).splitlines()[0].replace(str(file.absolute()), str(shown))
+        if "lock" in cause:
+            cause = "another program has it open for writing; open it read-only there"
+        raise InputError(f"{shown}: cannot be opened as a study: {cause}") from None
+    connection.execute("set enable_progress_bar = false")
+    return connection
+
+
+def _check_format(path: Path, connection: duckdb.DuckDBPyConnection) -> None:
+    try:
+        ((version,),) = connection.sql("select format_version from iaa_data.meta").fetchall()
+    except (duckdb.CatalogException, duckdb.BinderException):
+        raise InputError(f"{path}: not an iaaflow study; name another file with --db") from None
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{path}: a newer iaaflow wrote this file in format {version}, and this one reads "
+            f"up to format {FORMAT_VERSION}; upgrade iaaflow"
+        )
+
+
+def _refuse_foreign_writes(path: Path, target: Path) -> None:
+    if Path(f"{target}.wal").exists():
+        raise InputError(
+            f"{path}: another program has unsaved writes to it in {target.name}.wal; close that "
+            "program (or open and close the file in DuckDB), and open the file read-only in future"
+        )
+
+
+def _remove(draft: Path) -> None:
+    for file in (draft, Path(f"{draft}.wal")):
+        file.unlink(missing_ok=True)

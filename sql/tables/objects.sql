@@ -1,0 +1,27 @@
+-- One row per answer and `object`, its number in the answer when sorted by content.
+create table if not exists iaa_data.objects (
+    round varchar not null,
+    from_version integer not null,
+    to_version integer,
+    schema varchar not null,
+    item varchar not null,
+    annotator varchar not null,
+    object bigint not null,
+    shape varchar not null,
+    label varchar,
+    tier varchar,
+    x double,
+    y double,
+    z double,
+    length double,
+    width double,
+    height double,
+    qx double,
+    qy double,
+    qz double,
+    qw double,
+    start double,
+    "end" double,
+    vertices double[],
+    indices bigint[]
+);

@@ -1,0 +1,120 @@
+"""Names the labels, the annotator or the item behind a change."""
+
+import numpy as np
+import polars as pl
+
+from iaaflow.metrics.arrays import divide, sums
+from iaaflow.metrics.coefficients import alpha_without
+from iaaflow.model.wording import listed, quoted
+from iaaflow.tasks.compare import Comparison
+from iaaflow.tasks.estimates import item_keys, label_pairs
+from iaaflow.tasks.shards import codes
+
+_MOST = 0.5
+# Less than this left over cannot show that the others held steady.
+_FEWEST_ITEMS_LEFT = 5
+
+
+def most_missed(comparison: Comparison) -> str:
+    """A sentence on the labels whose misses grew most."""
+    label = pl.coalesce("label_a", "label_b")
+    growth = _growth(comparison, "missed", label, label)
+    names = [quoted(name) for name, _, grew in growth if grew >= growth[0][2] / 3]
+    return f"Most missed: {listed(names[:3])}." if names else ""
+
+
+def most_confused(comparison: Comparison) -> str:
+    """A sentence on the pair of labels whose confusion grew most."""
+    labels = [pl.col(side).fill_null("(no label)") for side in ("label_a", "label_b")]
+    growth = _growth(
+        comparison, "label_conflict", pl.min_horizontal(labels), pl.max_horizontal(labels)
+    )
+    return f"Most confused: {quoted(growth[0][0])} with {quoted(growth[0][1])}." if growth else ""
+
+
+def _growth(
+    comparison: Comparison, outcome: str, one: pl.Expr, other: pl.Expr
+) -> list[tuple[str, str, float]]:
+    """The labels that have more of `outcome` per pair than before, the greatest rise first."""
+    schema, rates = comparison.schema, []
+    sides = (comparison.baseline, comparison.before, -1), (comparison.current, comparison.after, 1)
+    for snapshot, estimates, sign in sides:
+        if schema.is_set:
+            rows = snapshot.parts.matches.filter(schema=schema.name, outcome=outcome).with_columns(
+                n_pairs=1
+            )
+        else:
+            rows = snapshot.parts.of(schema).filter(pl.col("label_a") != pl.col("label_b"))
+        rate = sign * pl.col("n_pairs") / estimates.counts["n_pairs"]
+        rates.append(rows.select(one=one, other=other, rate=rate).drop_nulls())
+    # Rounds may settle on different cases for one label; the current spelling is shown.
+    grown = (
+        pl.concat(rates)
+        .group_by(pl.col("one", "other").str.to_lowercase().name.suffix("_folded"))
+        .agg(pl.col("one", "other").last(), pl.col("rate").sum().round(12))
+        .filter(pl.col("rate") > 0)
+        .sort("rate", "one", "other", descending=[True, False, False])
+    )
+    return grown.select("one", "other", "rate").rows()
+
+
+def who_or_what(comparison: Comparison, metric: str) -> list[str]:
+    """Sentences on the annotator, and the item, without whom most of the change goes away."""
+    before, after = comparison.values(metric)
+    if before == after:
+        return []
+
+    def explains(was: pl.DataFrame, now: pl.DataFrame) -> pl.DataFrame:
+        both = was.rename({"without": "was"}).join(now, on="name", how="full", coalesce=True)
+        left = pl.col("without").fill_null(after) - pl.col("was").fill_null(before)
+        shares = both.with_columns(share=(1 - left / (after - before)).round(9)).drop_nans("share")
+        best = shares.filter(pl.col("share") > _MOST, pl.col("share") == pl.col("share").max())
+        return best.sort("name")
+
+    found = []
+    people = explains(*(_without_annotators(parts, metric) for parts in comparison.parts))
+    if 0 < people.height <= 2:
+        names = " and ".join(map(quoted, people["name"]))
+        found.append(
+            f"Most of the change is in the pairs that include {names}; start with their answers."
+        )
+
+    sides = []
+    for parts, estimates in zip(
+        comparison.parts, (comparison.before, comparison.after), strict=True
+    ):
+        figure = estimates.defined(metric)
+        assert figure
+        names_by_key = parts.select(name=pl.col("item").unique())
+        names_by_key = names_by_key.with_columns(key=item_keys(names_by_key["name"]))
+        without = pl.DataFrame({"key": figure.items, "without": figure.without_item})
+        sides.append(names_by_key.join(without, on="key").drop("key"))
+    if (items := explains(*sides)).height == 1:
+        found.append(f"One item, {quoted(items['name'][0])}, accounts for most of the change.")
+    return found
+
+
+def _without_annotators(parts: pl.DataFrame, metric: str) -> pl.DataFrame:
+    """The figure without the pairs that each annotator is in; NaN if too little is left."""
+    parts = parts.sort("item")
+    names = pl.concat([parts["annotator_a"], parts["annotator_b"]])
+    annotator, rows = codes(names), np.tile(np.arange(parts.height), 2)
+    if metric == "alpha_nominal":
+        without = alpha_without(label_pairs(parts), rows, annotator)[0][1:]
+    else:
+        count_diff = (pl.col("count_a") - pl.col("count_b")).abs()
+        value = (
+            parts.select("agreement" if metric == "mean_agreement" else count_diff)
+            .to_series()
+            .to_numpy()
+        )
+        n_left = parts.height - np.bincount(annotator)
+        without = divide(value.sum() - sums(annotator, value[rows]), n_left, np.nan)
+
+    # An item goes with an annotator when they are in every one of its pairs.
+    item = codes(parts["item"])
+    stride = item.max() + 1
+    cells, n_rows = np.unique(annotator * stride + item[rows], return_counts=True)
+    n_lost = sums(cells // stride, n_rows == np.bincount(item)[cells % stride])
+    without = np.where(stride - n_lost >= _FEWEST_ITEMS_LEFT, without, np.nan)
+    return pl.DataFrame({"name": names.unique().sort(), "without": without})

@@ -1,0 +1,60 @@
+"""What comparisons need of one version: people's parts, and how each schema was scored."""
+
+import json
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from iaaflow.model.tables import ITEM_KEY, LABEL_PARTS, MATCHES, SET_PARTS, Parts, Schema, conform
+from iaaflow.sql.store import Store
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """`name` is how messages refer to it. `parts.matches` may leave out the plain matches."""
+
+    name: str
+    round: str
+    version: int
+    schemas: dict[str, Schema]
+    scoring: dict[str, dict[str, object]]
+    parts: Parts
+
+    def items(self) -> pl.DataFrame:
+        """The (schema, item) rows that two people answered."""
+        return pl.concat(f.select(ITEM_KEY) for f in (self.parts.sets, self.parts.labels)).unique()
+
+    def split(self, earlier: pl.DataFrame) -> "tuple[Snapshot, Snapshot]":
+        """The `earlier` items, and the rest."""
+        frames = self.parts.sets, self.parts.matches, self.parts.labels
+        old = Parts(*(frame.join(earlier, on=ITEM_KEY, how="semi") for frame in frames))
+        new = Parts(*(frame.join(earlier, on=ITEM_KEY, how="anti") for frame in frames))
+        return (
+            replace(
+                self, name=f"the earlier items of {self.round}", version=self.version - 1, parts=old
+            ),
+            replace(self, name="its new items", parts=new),
+        )
+
+
+def load_snapshot(store: Store, round_name: str, version: int) -> Snapshot:
+    def people(table: str, condition: str = "true") -> pl.DataFrame:
+        query = f"from iaa_every.{table} where round = ? and version = ? and raters = 'human'"
+        return store.frame(f"{query} and {condition}", [round_name, version])
+
+    rows = store.view("schemas", round_name, version).drop_nulls("kind").sort("schema").to_dicts()
+    return Snapshot(
+        round_name,
+        round_name,
+        version,
+        {
+            r["schema"]: Schema(r["schema"], r["kind"], r["annotation_type"], r["is_simple"])
+            for r in rows
+        },
+        {r["schema"]: json.loads(r["scoring"]) | {"kind": r["kind"]} for r in rows},
+        Parts(
+            conform(people("set_parts"), SET_PARTS),
+            conform(people("matches", "outcome in ('missed', 'label_conflict')"), MATCHES),
+            conform(people("label_parts"), LABEL_PARTS),
+        ),
+    )

@@ -1,0 +1,122 @@
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import iaaflow.expectations
+import iaaflow.flows  # noqa: F401 - switches telemetry off before any test imports Prefect
+from iaaflow.cli.main import run_command
+from iaaflow.flows.server import PrivateServer
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+EXECUTABLE = str(Path(sys.executable).with_name("iaaflow"))
+
+
+@dataclass
+class Output:
+    status: int
+    out: str
+    err: str
+
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Public data and sample studies that are kept outside the repository."""
+    folder = Path(__file__).parents[2] / "shared"
+    if not (folder / "expected.json").exists():
+        pytest.skip("the reference data is not beside this checkout")
+    return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def prefect_home(tmp_path_factory):
+    """Keeps the tests away from the developer's own Prefect profile and server."""
+    for name in [name for name in os.environ if name.startswith("PREFECT_API_")]:
+        del os.environ[name]
+    home = tmp_path_factory.mktemp("prefect-home")
+    os.environ["PREFECT_HOME"] = str(home)
+    return home
+
+
+@pytest.fixture(autouse=True)
+def working_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def server_settings(prefect_home):
+    """One real Prefect server for the session, as the environment that points to it."""
+    server = PrivateServer()
+    try:
+        server.start(prefect_home / "tests.db")
+        yield {"PREFECT_API_URL": server.wait_for_url(), "PREFECT_API_AUTH_STRING": server.password}
+    finally:
+        server.close()
+
+
+@pytest.fixture
+def server(server_settings, monkeypatch):
+    """Configures the session's server, as a user with their own would."""
+    from prefect.settings import temporary_settings
+
+    for name, value in server_settings.items():
+        monkeypatch.setenv(name, value)
+    with temporary_settings(server_settings):
+        yield server_settings
+
+
+@pytest.fixture
+def cli(capsys, request):
+    """Runs a command in this process. `run` and `demo` get the session's server."""
+
+    def call(*arguments):
+        if arguments[0] in ("run", "demo"):
+            request.getfixturevalue("server")
+        capsys.readouterr()
+        try:
+            status = run_command([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            status = stop.code
+        return Output(status, *capsys.readouterr())
+
+    return call
+
+
+@pytest.fixture
+def query(cli):
+    """The rows of a query on the study in the working folder, as dicts."""
+    return lambda text, *options: cli("sql", text, "--format", "json", *options).json()
+
+
+@pytest.fixture
+def process():
+    """Runs the installed command in a process of its own, which takes seconds."""
+
+    def call(*arguments, **environment):
+        done = subprocess.run(
+            [EXECUTABLE, *map(str, arguments)],
+            env=os.environ | environment,
+            capture_output=True,
+            text=True,
+            timeout=180,
+        )
+        return Output(done.returncode, done.stdout, done.stderr)
+
+    return call
