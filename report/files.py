@@ -1,0 +1,59 @@
+"""Where reports are kept, and how they are written. Importing this loads no heavy library."""
+
+import hashlib
+import re
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+from iaaflow.model.errors import InputError
+
+_LONGEST_NAME = 48
+_PLAIN_NAME = re.compile(rf"[a-z0-9][a-z0-9_-]{{0,{_LONGEST_NAME - 1}}}")
+_WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
+
+
+def report_path(db: Path, round_name: str, version: int) -> Path:
+    return index_path(db).with_name(_folder_name(round_name)) / f"v{version}.html"
+
+
+def index_path(db: Path) -> Path:
+    return db.parent / "reports" / "index.html"
+
+
+def write_reports(db: Path, rounds: list[str]) -> dict[str, Path]:
+    """Writes the latest version of each round, then the index."""
+    from iaaflow.report.page import render_index, render_report
+    from iaaflow.sql.store import reading
+
+    written = {}
+    with reading(db) as store:
+        for name in rounds:
+            version = store.latest_version(name)
+            written[name] = report_path(db, name, version)
+            _write(written[name], render_report(store, name, version))
+        _write(index_path(db), render_index(store))
+    return written
+
+
+def _folder_name(round_name: str) -> str:
+    """A name that is safe on any file system is kept. Others end in `~` and their digest."""
+    if _PLAIN_NAME.fullmatch(round_name) and not _WINDOWS_DEVICE.fullmatch(round_name):
+        return round_name
+    hint = "-".join(re.findall(r"[a-z0-9]+", round_name.lower()))[:_LONGEST_NAME] or "round"
+    digest = hashlib.sha256(round_name.encode(errors="surrogatepass")).hexdigest()
+    return f"{hint}~{digest[:16]}"
+
+
+def _write(path: Path, page: str) -> None:
+    """A reader sees the old page or the new one, never a part."""
+    draft = path.parent / f".{uuid.uuid4().hex}.part"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(page.encode())
+        draft.replace(path)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
