@@ -23,6 +23,8 @@ from iaaflow.readers.text import clean_id, clean_ids, fold
 LISTED: Columns = {"item": pl.String, "n_required": pl.Int64}
 ID_NAMES = ("item", "id", "item_id", "instance_id")
 _TABLE_SUFFIXES = (".csv", ".tsv")
+# What a spreadsheet or a chat window leaves below a list; it might still be a real id.
+_FOOTER = re.compile(r"(grand )?totals?:?|sum|```", re.IGNORECASE)
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"|\s*\[\s*"')
 
 
@@ -42,7 +44,7 @@ def read_item_list(path: Path, config: PotatoConfig | None = None) -> ItemList:
         return _of_study(path / "config.yaml" if path.is_dir() else path)
     text, notes = read_text(path), []
     if "\0" in text:
-        raise InputError(f"{path}: not UTF-8 text; save the list as UTF-8")
+        raise InputError(f"{path}: holds NUL bytes; save the list as UTF-8 text")
     names = (config.item_properties.id_key,) if config else ID_NAMES
     is_potato = config is not None
     if path.suffix.lower() in (".json", ".jsonl") or _JSON_START.match(text):
@@ -74,6 +76,8 @@ def _distinct(path: Path, items: pl.DataFrame, notes: list[str]) -> pl.DataFrame
     items = conform(items, LISTED).with_columns(clean_ids(pl.col("item"))).drop_nulls("item")
     if items.is_empty():
         raise InputError(f"{path}: there are no items in it")
+    if _FOOTER.fullmatch(last := items["item"][-1]):
+        notes.append(f"Warning: {path} ends with {last!r}; remove that line if it is not an item.")
     is_first = items["item"].is_first_distinct()
     if repeated := items["item"].filter(~is_first).unique().sort().to_list():
         n = counted(len(repeated), "item")

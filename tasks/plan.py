@@ -51,8 +51,6 @@ def make_plan(work: Work, annotators: list[str], overlap: float | None, seed: in
     """With `overlap`, that share of the items gets its quota, two at least; the rest get one."""
     # Shuffled, so that no pair gets a run of neighbouring, and so similar, items.
     items = work.items.with_columns(draws(work.items["item"], seed)).sort("draw", "item")
-    if overlap is not None:
-        items = _with_overlap(items, overlap)
     team = sorted(annotators)
     everyone = [*team, *sorted(set(work.visits["annotator"].unique()) - set(team))]
     person = pl.col("annotator").replace_strict(
@@ -60,11 +58,15 @@ def make_plan(work: Work, annotators: list[str], overlap: float | None, seed: in
     )
     visits = work.visits.with_columns(person=person)
     by_team = visits.filter(pl.col("person") < len(team))
+    promised = work.promised.filter(pl.col("annotator").is_in(team)).with_columns(person=person)
 
-    n_spent = by_team.group_by("item").len("n_spent")
-    can_take = len(team) - pl.col("n_spent").cast(pl.Int64).fill_null(0)
+    for name, rows in ("n_spent", by_team), ("n_promised", promised):
+        tally = rows.group_by("item").agg(pl.len().cast(pl.Int64).alias(name))
+        items = items.join(tally, on="item", how="left", maintain_order="left").fill_null(0)
+    can_take = len(team) - pl.col("n_spent")
+    if overlap is not None:
+        items = _with_overlap(items, overlap, can_take)
     lacking = (pl.col("n_required") - pl.col("n_annotators")).clip(0)
-    items = items.join(n_spent, on="item", how="left", maintain_order="left")
     items = items.with_columns(n_planned=pl.min_horizontal(lacking, can_take))
     opened = items.filter(pl.col("n_planned") > 0).with_row_index()
 
@@ -83,8 +85,7 @@ def make_plan(work: Work, annotators: list[str], overlap: float | None, seed: in
         n_done.astype(np.float64),
         _shared_items(usable, len(everyone), len(team)),
     )
-    promised = work.promised.filter(pl.col("annotator").is_in(team))
-    given = roster.fill(by_item(promised.with_columns(person=person)))
+    given = roster.fill(by_item(promised))
 
     n_planned = list(map(len, given))
     rows = opened[np.concatenate([np.array(own, np.int64) for own in given])].with_columns(
@@ -93,17 +94,19 @@ def make_plan(work: Work, annotators: list[str], overlap: float | None, seed: in
     groups = pl.DataFrame({"name": team, "group": roster.groups()[: len(team)]})
     return Plan(
         rows.sort("n_annotators", *ROWS).select(list(ROWS)),
-        items.drop("draw", "n_spent"),
+        items.drop("draw", "n_spent", "n_promised"),
         pl.DataFrame({"annotator": team, "n_done": n_done, "n_planned": n_planned}),
         roster.shared[np.triu_indices(len(team), 1)],
         groups.group_by("group", maintain_order=True).agg("name")["name"].to_list(),
     )
 
 
-def _with_overlap(items: pl.DataFrame, share: float) -> pl.DataFrame:
-    """Items that are already doubled count first; then come the lowest draws."""
+def _with_overlap(items: pl.DataFrame, share: float, can_take: pl.Expr) -> pl.DataFrame:
+    """Takes items that are doubled, then those about to be, then those that can be, as drawn."""
     n_doubled = max(round(items.height * share), share > 0)
-    rank = (pl.col("n_annotators") < 2).cast(pl.Int8).rank("ordinal")
+    lacking = 2 - pl.col("n_annotators")
+    hurdles = pl.sum_horizontal(lacking > 0, lacking > pl.col("n_promised"), lacking > can_take)
+    rank = hurdles.rank("ordinal")
     quota = pl.when(rank <= int(n_doubled)).then(pl.col("n_required").clip(2)).otherwise(1)
     return items.with_columns(n_required=quota)
 

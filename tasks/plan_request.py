@@ -52,13 +52,15 @@ def answer(request: Request, settings: Settings) -> Outcome:
     needs_study = request.items is None or request.margin is not None or request.db.exists()
     with reading(request.db) if needs_study else nullcontext() as store:
         rounds = list(store.latest_versions()) if store else []
+        if not rounds and (request.items is None or request.margin is not None):
+            raise InputError(f"{request.db}: no round has been published in it yet")
         name = clean_id(request.round) if request.round is not None else None
         if name is None and request.items is None:
             name = rounds[-1]
         outcome = Outcome(name, is_potato=listing.is_potato, potato_config=listing.config)
         outcome.notes += listing.notes
         work, people, machines = Work(), [], set(map(clean_id, settings.machines))
-        if store:
+        if store and rounds:
             # A round that has not started is taken to be like the last one.
             like = name if name and name in rounds else rounds[-1]
             if request.margin is not None:
