@@ -32,7 +32,7 @@ def execute(arguments: argparse.Namespace) -> int:
         baseline, current = (
             load_snapshot(store, name, store.latest_version(name)) for name in names
         )
-    comparisons, found = judge(current, baseline, None, (), settings.alerts)
+    comparisons, found = judge(current, baseline, settings.alerts)
     alerts = most_severe_first(alert_rows(found))
     if arguments.json:
         document = {"round": current.round, "version": current.version}
@@ -42,7 +42,8 @@ def execute(arguments: argparse.Namespace) -> int:
 
     print(
         inert(
-            f"== {baseline.round} (version {baseline.version}) to {current.round} (version {current.version}) =="
+            f"== {baseline.round} (version {baseline.version}) "
+            f"to {current.round} (version {current.version}) =="
         )
     )
     for comparison in comparisons:

@@ -39,7 +39,7 @@ def execute(arguments: argparse.Namespace) -> int:
 
     db = shlex.quote(str(arguments.db))
     print(f"""
-All of this data is generated, and the faults behind the alerts were planted: see {FOLDER}/README.md.
+This data is generated, and the faults behind the alerts were planted: see {FOLDER}/README.md.
 Try next:
   iaaflow sql --db {db} "select round, schema, cause, severity from alerts"
   iaaflow compare pilot-1 pilot-3 --db {db}

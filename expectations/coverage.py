@@ -1,4 +1,4 @@
-"""Whether enough people labelled the same items. Failures are reported; the rest is still scored."""
+"""Whether enough people labelled the same items. A failure is reported, and stops nothing."""
 
 import great_expectations.expectations as gxe
 import polars as pl
@@ -51,7 +51,7 @@ def check_coverage(annotations: Annotations) -> pl.DataFrame:
     enough = Check(
         "enough_overlap",
         gxe.ExpectColumnValuesToBeBetween(column="n_shared", min_value=ENOUGH_ITEMS),
-        f"too few items have two answers to conclude from: {{examples}}, of the {ENOUGH_ITEMS} needed",
+        f"too few items with two answers to conclude from: {{examples}}, under {ENOUGH_ITEMS}",
     )
 
     n_shared = (pl.col("n_annotators") > 1).sum()

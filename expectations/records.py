@@ -1,20 +1,21 @@
 """What must be true of the ingested tables before any figure is published from them.
 
-The readers reject records that break these rules, so a failed gate means a reader let one through.
+The readers reject records that break these rules, so a failed gate means one slipped through.
 """
 
 import great_expectations.expectations as gxe
 import polars as pl
+from great_expectations.expectations.expectation import Expectation
 
 from iaaflow.expectations.validation import Check, validate
 from iaaflow.model.tables import ANSWER_KEY, BOUNDS, CENTER, ROTATION, SIZE, Annotations
 
 
-def _gate(name: str, expectation: gxe.Expectation, failure: str) -> Check:
+def _gate(name: str, expectation: Expectation, failure: str) -> Check:
     return Check(name, expectation, "{n} of {total} " + failure + ": {examples}", is_gate=True)
 
 
-def _is_true(column: str) -> gxe.Expectation:
+def _is_true(column: str) -> Expectation:
     return gxe.ExpectColumnValuesToBeInSet(column=column, value_set=[True])
 
 

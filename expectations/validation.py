@@ -23,7 +23,7 @@ class Check:
 
 
 def validate(suite_name: str, rows: pl.DataFrame, checks: Sequence[Check]) -> pl.DataFrame:
-    """`rows` has the columns that the checks test, a `schema`, and an `example` to name a row by."""
+    """`rows` has the columns under test, a `schema`, and an `example` to name a row by."""
     if rows.is_empty():
         return pl.DataFrame(schema=CHECKS)
     context = gx.get_context(mode="ephemeral")

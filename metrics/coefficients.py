@@ -49,7 +49,9 @@ def label_figures(pairs: LabelPairs, n_units: int) -> dict[str, Estimate | Undef
     # However alike the items look, a figure rests on no more than its label pairs.
     most = float(pairs.n_pairs.sum())
     return {
-        name: replace(figure, most_observations=most) if isinstance(figure, Estimate) else figure
+        name: replace(figure, most_observations=min(most, figure.most_observations))
+        if isinstance(figure, Estimate)
+        else figure
         for name, figure in figures.items()
     }
 
@@ -118,7 +120,8 @@ def _mean_kappa(pairs: LabelPairs, scale: Scale) -> Estimate | Undefined:
     mean = divide(
         _whole_and_rest(kappa.sum(), lost), _whole_and_rest(is_defined.sum(), n_lost), np.nan
     )
-    return Estimate(float(mean[0]), pairs.items, mean[1:], scale)
+    n_counted = float(pairs.n_pairs[is_defined[pairs.pair]].sum())
+    return Estimate(float(mean[0]), pairs.items, mean[1:], scale, n_counted)
 
 
 def _chance_scale(expected: float) -> Scale:
@@ -138,7 +141,8 @@ def _chance_scale(expected: float) -> Scale:
 
 
 def _whole_and_rest(whole: float, parts: Floats) -> Floats:
-    return whole - np.concatenate([[0.0], parts])
+    left_out: Floats = np.concatenate([[0.0], parts])
+    return whole - left_out
 
 
 def _cells(row: Ints, column: Ints) -> tuple[Ints, Ints, Ints]:

@@ -80,7 +80,7 @@ class Cuboids(Located):
         shift = np.einsum("jin,jn->in", axes_a, self.center[:, b] - self.center[:, a])
         spans = np.einsum("jin,jkn->ink", axes_a, self.axes[:, :, b] * self.half[:, b])
         corners = (shift[:, :, None] + spans @ _FACES.T).reshape(3, -1)
-        face = np.repeat(np.arange(6 * len(a)), 4)
+        face: Ints = np.repeat(np.arange(6 * len(a)), 4)
         for axis in (1, 2):
             for sign in (1, -1):
                 room = half_a[axis][face // 6] - sign * corners[axis]
@@ -97,13 +97,14 @@ class Cuboids(Located):
 
 def _rotation_matrices(quaternion: Floats) -> Floats:
     x, y, z, w = quaternion / np.sqrt(dot(quaternion, quaternion))
-    return 2 * np.array(
+    halves: Floats = np.array(
         [
             [0.5 - y * y - z * z, x * y - z * w, x * z + y * w],
             [x * y + z * w, 0.5 - x * x - z * z, y * z - x * w],
             [x * z - y * w, y * z + x * w, 0.5 - x * x - y * y],
         ]
     )
+    return 2 * halves
 
 
 def _mean_clamped(start: Floats, end: Floats, limit: Floats) -> Floats:

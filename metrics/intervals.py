@@ -10,6 +10,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 from scipy.special import stdtrit
@@ -54,8 +55,9 @@ class Estimate:
     @cached_property
     def influence(self) -> Floats:
         """How far leaving out each item moves the figure, centred."""
-        moved: Floats = np.nan_to_num(self.without_item - self.value)
-        return moved - moved.mean()
+        moved = np.nan_to_num(self.without_item - self.value)
+        centred: Floats = moved - moved.mean()
+        return centred
 
     def interval(self, level: float = LEVEL) -> tuple[float, float]:
         n = len(self.items)
@@ -97,7 +99,7 @@ def contrast(terms: Sequence[tuple[float, Estimate]], level: float = LEVEL) -> C
     values = np.array([estimate.value for _, estimate in terms])
     ends = np.array([estimate.interval(level) for _, estimate in terms])
     correlation = np.eye(len(terms))
-    for i, j in zip(*np.triu_indices(len(terms), 1), strict=True):
+    for i, j in combinations(range(len(terms)), 2):
         correlation[i, j] = correlation[j, i] = _correlation(terms[i][1], terms[j][1])
 
     def margin(side: int) -> float:

@@ -113,16 +113,16 @@ def _best_edges(left: Ints, right: Ints, worth: Floats, owner: Ints) -> Bools:
     # The bonus makes one more pair outweigh any gain in IoU.
     gain = worth[contested] + np.minimum(height, width)[tangle] + 1
     order = np.argsort(tangle, kind="stable")
-    row, column, gain = row_at[row][order], column_at[column][order], gain[order]
+    down, across, gain = row_at[row][order], column_at[column][order], gain[order]
     first_row = starts(height)
     partner = np.full(len(rows), -1)
     edge_ends = np.cumsum(np.bincount(tangle)).tolist()
     for index, edges in enumerate(map(slice, [0, *edge_ends], edge_ends)):
         table = np.zeros((height[index], width[index]))
-        table[row[edges], column[edges]] = gain[edges]
+        table[down[edges], across[edges]] = gain[edges]
         taken_rows, taken_columns = linear_sum_assignment(table, maximize=True)
         partner[first_row[index] + taken_rows] = taken_columns
-    chosen[contested[order]] = partner[first_row[tangle[order]] + row] == column
+    chosen[contested[order]] = partner[first_row[tangle[order]] + down] == across
     return chosen
 
 

@@ -60,5 +60,5 @@ def advice(cause: str, kind: str) -> str:
         "object_definition": f"Revisit what counts as an {'event' if is_time else 'object'}.",
         "labelling": "Revisit how the guideline tells the labels apart.",
         "step_labels": "Revisit the definitions of the step labels.",
-        "annotators": "Look at training, workload and who is on the team before rewriting the guideline.",
+        "annotators": "Look at training, workload and the team before rewriting the guideline.",
     }[cause]

@@ -47,7 +47,9 @@ def assemble(readings: list[Reading], settings: Settings, sources: list[str]) ->
         dates = history(reading, source)
         return dates.get((name, item)) or dates.get((name.rpartition(".")[0], item))
 
-    answers, objects, labels, rejects = [], [], [], []
+    answers, rejects = [], []
+    objects: list[pl.DataFrame] = []
+    labels: list[pl.DataFrame] = []
     n_answers = 0
     for name, schema in schemas.items():
         is_own = read["schema"].eq_missing(name)

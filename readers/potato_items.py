@@ -55,7 +55,7 @@ def load_items(config: PotatoConfig) -> Items:
             fields[key] += columns[key]
 
     ids = list(map(str, fields[id_key]))
-    quotas = dict.fromkeys(ids, config.quota())
+    quotas: dict[str, int | None] = dict.fromkeys(ids, config.quota())
     if sample:
         seed = config.random_seed if sample.seed is None else sample.seed
         strata: dict[int | str, list[str]] = defaultdict(list)

@@ -45,7 +45,7 @@ def recognises(path: Path, head: str) -> bool:
 
 
 def read(path: Path, config: PotatoConfig | None) -> list[Reading]:
-    """`path` is the study's folder or config, its folder of annotators, or one annotator's state."""
+    """`path` is the study's folder or config, its folder of annotators, or a state file."""
     own = [path] if path.suffix.lower() in YAML_SUFFIXES else _configs_in(path)
     if len(own) > 1 and not config:
         raise InputError(f"{path}: holds {own[0].name} and {own[1].name}; name the one to use")

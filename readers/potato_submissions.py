@@ -159,7 +159,9 @@ def _for_each(schemas: list[Schema], rows: pl.DataFrame) -> pl.DataFrame:
 
 def _answers(decoded: list[tuple[Decoded, Entries]], submitted: pl.DataFrame) -> Reading:
     """Numbers the answers of all schemas in one run."""
-    answers, objects, labels, first = [], [], [], 0
+    answers, first = [], 0
+    objects: list[pl.DataFrame] = []
+    labels: list[pl.DataFrame] = []
     lacks_id = pl.when(pl.col("item").is_null() | pl.col("annotator").is_null())
     for result, entries in decoded:
         problems = pl.Series(map(result.problems.get, range(len(entries.value))), dtype=pl.String)

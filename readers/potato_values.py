@@ -77,7 +77,8 @@ def decode_values(values: list[Any], layout: Layout) -> tuple[pl.DataFrame, dict
     decoder = msgspec.json.Decoder(layout.container[layout.record], strict=False)
     frames, problems = [], {}
     for first, texts in _chunks(values):
-        decoded, faults = [], []
+        decoded = []
+        faults: list[Any] = []
         for answer, text in enumerate(texts, first):
             try:
                 decoded.append(layout.records(decoder.decode(text)))

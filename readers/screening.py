@@ -106,7 +106,7 @@ def _in_order(
 
 
 def describe(faulty: pl.DataFrame, is_set: bool = False) -> pl.DataFrame:
-    """Rows for `rejects`, from answers with a `problem`, or from records joined to their answers."""
+    """Rows for `rejects`, from answers with a `problem`, or records joined to their answers."""
     if "position" not in faulty.columns:
         faulty = faulty.with_columns(position=pl.lit(None, pl.UInt32))
     position = pl.col("position")

@@ -34,7 +34,7 @@ def settle_labels(schema: Schema, records: pl.DataFrame, notes: list[str]) -> pl
                 "read as no value (see the setting missing_labels)"
             )
 
-        merged = {}
+        merged: dict[str, str] = {}
         for alike in spellings.values():
             if len(alike) > 1 and not set(alike) <= set(absent):
                 kept = max(alike, key=lambda s: (s in declared, s.isascii(), s))

@@ -50,7 +50,7 @@ def name_columns(path: Path, header: Header, rows: pl.DataFrame) -> tuple[pl.Dat
                 f"{' or '.join(kinds) or 'labels'} needs {', '.join(names)}, and the header has "
                 f"{listed(header.names, 14)}"
             )
-    for name, index in unknown.items():
+    for name, column in unknown.items():
         meant = nearest(name, {"label", "schema", "round", "tier"} - set(known), cutoff=0.85)
         if meant or (name in ("class", "category") and "label" not in known):
             raise InputError(
@@ -58,7 +58,7 @@ def name_columns(path: Path, header: Header, rows: pl.DataFrame) -> tuple[pl.Dat
                 "is what it holds, or else remove it"
             )
         # Scoring such a table on its labels alone would make everyone agree.
-        if not kinds and _STRUCTURE.fullmatch(name) and _holds_numbers(rows[index]):
+        if not kinds and _STRUCTURE.fullmatch(name) and _holds_numbers(rows[column]):
             raise InputError(
                 f"{place}: column {name!r} looks like a position, time or step; use the names "
                 "'x y z length width height yaw', 'start end' or 'step', or else remove it"

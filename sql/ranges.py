@@ -23,7 +23,8 @@ class NewVersion:
     def add(self, table: str, rows: pl.DataFrame) -> None:
         if not rows.is_empty():
             self.store.write(
-                f"insert into iaa_data.{table} by name select ? as round, ? as from_version, * from added",
+                f"insert into iaa_data.{table} by name "
+                "select ? as round, ? as from_version, * from added",
                 [self.round, self.version],
                 added=rows,
             )

@@ -40,7 +40,8 @@ class Store:
     def frame(
         self, query: str, parameters: Sequence[object] | dict[str, object] = ()
     ) -> "pl.DataFrame":
-        return self.connection.sql(query, params=parameters).pl()
+        rows: pl.DataFrame = self.connection.sql(query, params=parameters).pl()
+        return rows
 
     def rows(
         self, query: str, parameters: Sequence[object] | dict[str, object] = ()

@@ -96,7 +96,7 @@ def _is_only_busier(comparison: Comparison, rise: Contrast, size: float) -> bool
 
 
 def _losses_behind(comparison: Comparison, fall: Contrast) -> dict[str, str]:
-    """The losses that caused a fall, each with a sentence; failing any, the one that grew most."""
+    """The losses that caused a fall, each with a sentence; else the one that grew most."""
     shifts = {loss: shift for loss in CAUSE_OF_LOSS if (shift := comparison.shift(loss))}
 
     def grew(loss: str) -> str:
@@ -108,9 +108,7 @@ def _losses_behind(comparison: Comparison, fall: Contrast) -> dict[str, str]:
     if shown := [loss for loss, shift in shifts.items() if shift.low > 0 and shift.value >= least]:
         return {loss: f"{grew(loss)}." for loss in shown}
     largest = max(shifts, key=lambda loss: shifts[loss].value)
-    return {
-        largest: f"{grew(largest)}, the most of the three, but no one loss is shown to be the cause."
-    }
+    return {largest: f"{grew(largest)}, the most of the three, but is not shown to be the cause."}
 
 
 def _of_labels(comparison: Comparison, fall: _Move) -> Alert:
@@ -193,7 +191,8 @@ def _what_would_settle(comparison: Comparison, shift: Contrast) -> str:
         )
     more = _rounded_up(min(n_before, n_now) * ((margin / shift.value) ** 2 - 1))
     where = " in each round" if comparison.scope == "round" else ""
-    return f"This could be chance; about {counted(more, 'more doubly labelled item')}{where} would settle it."
+    needed = counted(more, "more doubly labelled item")
+    return f"This could be chance; about {needed}{where} would settle it."
 
 
 def _rounded_up(n: float) -> int:

@@ -68,7 +68,7 @@ def label_pairs(parts: pl.DataFrame) -> LabelPairs:
 
 
 def item_keys(items: pl.Series) -> pl.Series:
-    """Numbers by which estimates know an item. They hold within one process and are never stored."""
+    """Numbers by which estimates know an item. They are good for one process, so never stored."""
     return items.hash()
 
 

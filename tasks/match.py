@@ -18,7 +18,7 @@ from iaaflow.model.wording import quoted
 from iaaflow.tasks.shards import Shard, codes, pairs_within
 
 _OUTCOMES = pl.Series(["match", "label_conflict", "missed", "near_miss"])
-_WITHIN = {"none": [], "tier": ["tier"], "label": ["tier", "label"]}
+_WITHIN = {"none": [], "tier": ["tier"], "label": ["label"]}
 
 
 def _vectors(objects: pl.DataFrame, names: list[str]) -> Floats:
@@ -53,7 +53,8 @@ def match_shard(shard: Shard) -> Parts:
     first_pair = starts(n_seats[shard.item] - seat - 1)
 
     def pair_of(one: Ints, other: Ints) -> Ints:
-        return first_pair[np.minimum(one, other)] + np.abs(other - one) - 1
+        pair: Ints = first_pair[np.minimum(one, other)] + np.abs(other - one) - 1
+        return pair
 
     found = _match_each_shape(shard, seat[answer], n_seats[shard.item][answer], label)
     matched = pair_of(answer[found.a], answer[found.b])
@@ -107,7 +108,9 @@ def _match_each_shape(shard: Shard, seat: Ints, n_seats: Ints, label: Ints) -> M
         group = group * (int(code.max(initial=0)) + 1) + code
 
     none = np.empty(0, dtype=np.intp)
-    found = [(none, none, np.empty(0), none, none, np.empty(0, dtype=bool))]
+    found: list[tuple[np.ndarray, ...]] = [
+        (none, none, np.empty(0), none, none, np.empty(0, dtype=bool))
+    ]
     for shape in objects["shape"].unique().sort():
         is_shape = objects["shape"] == shape
         rows = is_shape.arg_true().to_numpy().astype(np.intp)

@@ -1,7 +1,7 @@
 """Compares each round's latest version with its baseline and its own past, and records alerts."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 from functools import cache
 
@@ -15,37 +15,56 @@ from iaaflow.model.settings import AlertSettings, Settings
 from iaaflow.sql.store import Store
 from iaaflow.tasks.compare import Comparison, compare, shift_rows
 from iaaflow.tasks.diagnose import diagnose
-from iaaflow.tasks.snapshot import Snapshot, load_snapshot
+from iaaflow.tasks.snapshot import Snapshot, load_snapshot, scored_items
 from iaaflow.tasks.standing import standing_alerts
 
 # Each night is another chance of a false alert, so a growing round is held to stricter levels:
 # for its new items against its earlier ones, and for the whole of it against the baseline.
 NEW_ITEMS_LEVEL = 0.9995
 GROWN_ROUND_LEVEL = 0.999
+# A lasting fall that is too small to show in one night shows over this many versions.
+RECENT_VERSIONS = 7
+
+
+def versions_to_look_back_to(version: int) -> list[int]:
+    """The version before, and then one about a week back, if the round is old enough."""
+    steps = {1, min(RECENT_VERSIONS, version // 2)} if version > 1 else ()
+    return [version - step for step in sorted(steps)]
 
 
 def judge(
     current: Snapshot,
     baseline: Snapshot | None,
-    earlier_items: pl.DataFrame | None,
-    already_alerted: Collection[str],
     settings: AlertSettings,
+    earlier_items: Mapping[int, pl.DataFrame] | None = None,
+    already_alerted: Collection[str] = (),
 ) -> tuple[list[Comparison], list[Alert]]:
-    """`earlier_items` were scored in the version before, if there is one.
+    """`earlier_items` holds the items scored in each of `versions_to_look_back_to`.
 
-    `already_alerted` names the schemas that it found worse than the baseline.
+    `already_alerted` names the schemas that the version before found worse than the baseline.
     """
-    grown = []
-    if earlier_items is not None:
-        nightly = compare(*current.split(earlier_items), scope="new_items")
-        grown = [c for c in nightly if not any(parts.is_empty() for parts in c.parts)]
-    alerts = [alert for c in grown for alert in diagnose(c, settings, NEW_ITEMS_LEVEL)]
-    looked_at_again = {c.schema.name for c in grown} - set(already_alerted)
-    between_rounds = compare(baseline, current) if baseline else []
-    for comparison in between_rounds:
+    comparisons: list[Comparison] = []
+    found: dict[tuple[str, str], Alert] = {}
+    for version, items in (earlier_items or {}).items():
+        is_last_night = version == current.version - 1
+        for comparison in compare(*current.split(items, version), scope="new_items"):
+            if any(parts.is_empty() for parts in comparison.parts):
+                continue
+            comparisons.append(comparison)
+            for alert in diagnose(comparison, settings, NEW_ITEMS_LEVEL):
+                said = found.get((alert.schema, alert.cause))
+                if is_last_night or (
+                    alert.severity == "alert" and not (said and said.severity == "alert")
+                ):
+                    found[alert.schema, alert.cause] = alert
+
+    alerts = list(found.values())
+    looked_at_again = {comparison.schema.name for comparison in comparisons} - set(already_alerted)
+    for comparison in compare(baseline, current) if baseline else ():
         level = GROWN_ROUND_LEVEL if comparison.schema.name in looked_at_again else LEVEL
+        comparisons.append(comparison)
         alerts += diagnose(comparison, settings, level)
-    return [*between_rounds, *grown], alerts
+    return comparisons, alerts
 
 
 def review(store: Store, settings: Settings) -> list[str]:
@@ -68,9 +87,9 @@ def review(store: Store, settings: Settings) -> list[str]:
         comparisons, alerts = judge(
             current,
             snapshot(baseline) if baseline else None,
-            load_snapshot(store, name, version - 1).items() if version > 1 else None,
-            _alerted_schemas(store, name, version - 1, baseline),
             settings.alerts,
+            {back: scored_items(store, name, back) for back in versions_to_look_back_to(version)},
+            _alerted_schemas(store, name, version - 1, baseline),
         )
         figures, coverage = (store.view(view, name, version) for view in ("agreement", "coverage"))
         for schema in current.schemas.values():
@@ -89,14 +108,15 @@ def review(store: Store, settings: Settings) -> list[str]:
 
 
 def _baseline_of(name: str, order: list[str], settings: Settings) -> str | None:
-    """The round's own `baseline`; else the study's, for the rounds after it; else the round before."""
+    """The round's own `baseline`; else the study's, if that is earlier; else the round before."""
     entry = settings.round_named(name)
     own, shared = entry.baseline if entry else None, settings.alerts.baseline
     known = [*order, *(entry.name for entry in settings.rounds)]
     for chosen in filter(None, (own, shared)):
         if chosen not in known:
             raise InputError(
-                f"{settings.path}: the baseline {chosen!r} is not a round; did you mean {nearest(chosen, known)!r}?"
+                f"{settings.path}: the baseline {chosen!r} is not a round; "
+                f"did you mean {nearest(chosen, known)!r}?"
             )
     earlier = order[: order.index(name)]
     if own:

@@ -20,20 +20,14 @@ class Snapshot:
     scoring: dict[str, dict[str, object]]
     parts: Parts
 
-    def items(self) -> pl.DataFrame:
-        """The (schema, item) rows that two people answered."""
-        return pl.concat(f.select(ITEM_KEY) for f in (self.parts.sets, self.parts.labels)).unique()
-
-    def split(self, earlier: pl.DataFrame) -> "tuple[Snapshot, Snapshot]":
-        """The `earlier` items, and the rest."""
+    def split(self, earlier: pl.DataFrame, version: int) -> "tuple[Snapshot, Snapshot]":
+        """The `earlier` items, which `version` had scored, and the rest."""
         frames = self.parts.sets, self.parts.matches, self.parts.labels
         old = Parts(*(frame.join(earlier, on=ITEM_KEY, how="semi") for frame in frames))
         new = Parts(*(frame.join(earlier, on=ITEM_KEY, how="anti") for frame in frames))
         return (
-            replace(
-                self, name=f"the earlier items of {self.round}", version=self.version - 1, parts=old
-            ),
-            replace(self, name="its new items", parts=new),
+            replace(self, name=f"the earlier items of {self.round}", version=version, parts=old),
+            replace(self, name=f"those new since version {version}", parts=new),
         )
 
 
@@ -57,4 +51,13 @@ def load_snapshot(store: Store, round_name: str, version: int) -> Snapshot:
             conform(people("matches", "outcome in ('missed', 'label_conflict')"), MATCHES),
             conform(people("label_parts"), LABEL_PARTS),
         ),
+    )
+
+
+def scored_items(store: Store, round_name: str, version: int) -> pl.DataFrame:
+    """The (schema, item) rows that two people had answered at a version."""
+    return (
+        store.view("coverage", round_name, version)
+        .filter(pl.col("n_annotators") > 1)
+        .select(ITEM_KEY)
     )

@@ -68,8 +68,9 @@ def _short_coverage(schema: Schema, coverage: pl.DataFrame) -> Alert | None:
         return None
     n_lacking = int((short["n_required"] - short["n_annotators"]).sum())
     message = (
-        f"Short of the quota: {short.height:,} of {counted(begun.height, 'item')} answered or assigned "
-        f"({listed(short['item'].sort(), 3)}). It takes {counted(n_lacking, 'more answer')} to fill "
-        "it; 'iaaflow plan' says who should give them."
+        f"Short of the quota: {short.height:,} of {counted(begun.height, 'item')} answered or "
+        f"assigned ({listed(short['item'].sort(), 3)}). It takes "
+        f"{counted(n_lacking, 'more answer')} to fill it; "
+        "'iaaflow plan' says who should give them."
     )
     return Alert(schema.name, "coverage", "watch", message, "version")
