@@ -2,15 +2,20 @@
 
 import json
 import os
+import re
 import secrets
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
+from iaaflow.flows.children import last_words, spawn
 from iaaflow.model.errors import InputError
+
+# True on a server that ends with one run, where no automation can hear an event.
+is_temporary = ContextVar("is_temporary", default=False)
 
 
 class PrivateServer:
@@ -28,21 +33,19 @@ class PrivateServer:
             "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
             "PREFECT_SERVER_UI_ENABLED": "false",
         }
-        self._process = subprocess.Popen(
-            # -P keeps the working folder, which holds users' files, off the import path.
-            [sys.executable, "-P", "-m", "iaaflow.flows.server_process"],
-            env=os.environ | settings,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._log,
-            text=True,
-            # Ctrl-C then reaches this process alone, which can still record how the run ended.
-            start_new_session=True,
+        self._process = spawn(
+            "server_process", environment=settings, log=self._log, stdout=subprocess.PIPE
         )
 
     def start(self, database: Path, schedules: bool = False) -> None:
         assert self._process.stdin
-        database.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        try:
+            database.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(
+                f"{database.parent}: cannot be made: {error.strerror}; "
+                "set PREFECT_HOME to a folder that can be written"
+            ) from None
         wish = {"database": str(database), "schedules": schedules}
         print(json.dumps(wish), file=self._process.stdin, flush=True)
 
@@ -51,9 +54,11 @@ class PrivateServer:
         for line in self._process.stdout:
             if line.strip().isdigit():
                 return f"http://127.0.0.1:{line.strip()}/api"
-        self._log.seek(0)
-        last_words = self._log.read().decode(errors="replace").strip().splitlines()[-3:]
-        raise RuntimeError(f"the private Prefect server did not start: {' '.join(last_words)}")
+        raise RuntimeError(f"the private Prefect server did not start: {last_words(self._log)}")
+
+    def require_running(self) -> None:
+        if self._process.poll() is not None:
+            raise RuntimeError(f"the private Prefect server has ended. {last_words(self._log)}")
 
     def close(self) -> None:
         self._process.kill()
@@ -62,11 +67,14 @@ class PrivateServer:
 
 
 @contextmanager
-def prefect_server(meanwhile: Callable[[], object] = lambda: None) -> Iterator[None]:
-    """Flows called in the block have a server. `meanwhile` runs while a private one loads."""
-    # The run's own messages say what happened; Prefect's still go to the server's logs.
-    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_DEBUG_LEVEL", "CRITICAL")
+def prefect_server(
+    meanwhile: Callable[[], object] = lambda: None, schedules_of: str | None = None
+) -> Iterator[PrivateServer | None]:
+    """Flows called in the block have a server. `meanwhile` runs while a private one loads.
+
+    A private server runs schedules only for `schedules_of`, which names a database of its own.
+    """
+    quieten_prefect()
     with ExitStack() as stack:
         private = None
         if not os.environ.get("PREFECT_API_URL"):
@@ -74,31 +82,52 @@ def prefect_server(meanwhile: Callable[[], object] = lambda: None) -> Iterator[N
             stack.callback(private.close)
 
         import prefect
-        from prefect import settings
+        from prefect.settings import get_current_settings
 
-        current = settings.get_current_settings()
+        current = get_current_settings()
         if private is None or current.api.url:
             stack.close()
-            _require_reachable(str(current.api.url))
+            private = None
+            require_reachable(
+                "Start it or correct its password, or unset PREFECT_API_URL to run without it"
+            )
         else:
             # Not Prefect's own database: migrating that could break another installed version.
-            private.start(current.home / "iaaflow" / f"prefect-{prefect.__version__}.db")
+            name = "-".join(filter(None, ["prefect", prefect.__version__, schedules_of]))
+            private.start(current.home / "iaaflow" / f"{name}.db", schedules_of is not None)
             meanwhile()
-            os.environ["no_proxy"] = (
-                f"127.0.0.1,{os.environ.get('no_proxy') or os.environ.get('NO_PROXY', '')}"
-            )
-            updates = {
-                settings.PREFECT_API_URL: private.wait_for_url(),
-                settings.PREFECT_API_AUTH_STRING: private.password,
-            }
-            stack.enter_context(
-                settings.temporary_settings(updates, restore_defaults={settings.PREFECT_API_KEY})
-            )
-        stack.callback(_flush)
+            stack.enter_context(using_server(private.wait_for_url(), private.password))
+            stack.callback(is_temporary.reset, is_temporary.set(schedules_of is None))
+        stack.callback(flush_records)
+        yield private
+
+
+def quieten_prefect() -> None:
+    """Call before importing Prefect. Its messages then go to the server's logs alone."""
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_DEBUG_LEVEL", "CRITICAL")
+
+
+@contextmanager
+def using_server(url: str, password: str | None) -> Iterator[None]:
+    """Points Prefect at a server other than the configured one, and withholds that one's key."""
+    from prefect.settings import temporary_settings
+
+    # A proxy cannot reach this machine's loopback, and must not see the password.
+    others = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
+    os.environ["no_proxy"] = f"127.0.0.1,{others}"
+    with temporary_settings({"api.url": url, "api.auth_string": password, "api.key": None}):
         yield
 
 
-def _require_reachable(url: str) -> None:
+def server_url() -> str:
+    """The address of the server in use, without a login that may be written in it."""
+    from prefect.settings import get_current_settings
+
+    return _without_login(get_current_settings().api.url or "")
+
+
+def require_reachable(advice: str) -> None:
     from prefect.client.orchestration import get_client
 
     try:
@@ -106,12 +135,20 @@ def _require_reachable(url: str) -> None:
             client.read_flows(limit=1)
     except Exception as error:
         raise InputError(
-            f"the configured Prefect server, {url}, cannot be used: {str(error).splitlines()[0]}. "
-            "Start it or correct its password, or unset PREFECT_API_URL to run without it"
+            f"the Prefect server at {server_url()} cannot be used: {in_brief(error)}. {advice}"
         ) from None
 
 
-def _flush() -> None:
+def in_brief(error: Exception) -> str:
+    """A failed request to the server, in one line."""
+    return _without_login(next(iter(str(error).splitlines()), type(error).__name__))
+
+
+def _without_login(text: str) -> str:
+    return re.sub(r"(?<=://)[^/\s]*@", "", text)
+
+
+def flush_records() -> None:
     """Sends the task records and logs that are still queued, while the server is there."""
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker

@@ -1,40 +1,28 @@
 """A private Prefect server, run as a child process: `python -m iaaflow.flows.server_process`.
 
 It loads Prefect, waits for a line on stdin that names its database, and prints its port once it
-is serving. It exits when stdin closes, so it cannot outlive its parent, even a killed one.
+is serving.
 """
 
 import asyncio
 import gc
 import json
-import os
 import socket
-import sys
-import threading
+
+from iaaflow.flows.children import follow_parent
 
 
 def main() -> None:
     # Loading makes millions of long-lived objects, and looking through them for cycles is slow.
     gc.disable()
-    wishes: list[str] = []
-    told = threading.Event()
-
-    def follow_parent() -> None:
-        if line := sys.stdin.readline():
-            wishes.append(line)
-            told.set()
-            sys.stdin.read()
-        os._exit(0)
-
-    threading.Thread(target=follow_parent, daemon=True).start()
+    wishes = follow_parent()
 
     import uvicorn
     from filelock import FileLock
     from prefect.server.api.server import create_app
     from prefect.settings import PREFECT_API_DATABASE_CONNECTION_URL, temporary_settings
 
-    told.wait()
-    wish = json.loads(wishes[0])
+    wish = json.loads(wishes.get())
 
     async def serve() -> None:
         listener = socket.create_server(("127.0.0.1", 0))

@@ -1,22 +1,30 @@
 """The stages as Prefect tasks."""
 
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar, cast
 
 from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
+from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
 from iaaflow.flows.artifacts import leave_table
+from iaaflow.report.files import write_reports
 from iaaflow.tasks.check import check
 from iaaflow.tasks.ingest import ingest
 from iaaflow.tasks.load import load
 from iaaflow.tasks.match import match_shard
+from iaaflow.tasks.notify import deliver
 from iaaflow.tasks.publish import publish
 from iaaflow.tasks.review import review
+from iaaflow.tasks.score import WORKERS
 from iaaflow.tasks.steps import count_label_pairs
 
 P = ParamSpec("P")
 R = TypeVar("R")
+
+
+def task_runner() -> TaskRunner[Any]:
+    return cast(TaskRunner[Any], ThreadPoolTaskRunner(max_workers=WORKERS))
 
 
 def stage(name: str, function: Callable[P, R]) -> Task[P, R]:
@@ -31,4 +39,6 @@ match_task = stage("match", match_shard)
 steps_task = stage("steps", count_label_pairs)
 publish_task = stage("publish", publish)
 review_task = stage("compare", review)
+report_task = stage("report", write_reports)
+deliver_task = stage("deliver", deliver)
 artifact_task = stage("artifact", leave_table)
