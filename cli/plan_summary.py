@@ -42,8 +42,8 @@ def plan_lines(round_name: str | None, plan: Plan, out: Path | None) -> list[str
         n_more = short.select((pl.col("n_required") - _N_AFTER).max()).item()
         lines.append(
             f"Warning: too few annotators to reach the quota on {counted(short.height, 'item')} "
-            f"({listed(short['item'].sort(), 3)}), since nobody labels an item twice. "
-            f"It takes {counted(n_more, 'more annotator')}."
+            f"({listed(short['item'].sort(), 3)}), since nobody is given an item that they "
+            f"have worked on. It takes {counted(n_more, 'more annotator')}."
         )
     return lines
 
@@ -72,7 +72,7 @@ def margin_lines(outcome: Outcome, margin: float) -> list[str]:
         f"{outcome.pilot}",
         *aligned([header, *map(_margin_cells, outcome.advice)], (3, 4, 5), indent=2),
     ]
-    sizes = []
+    sizes, rough = [], []
     for advice in outcome.advice:
         name = advice.schema.name
         if isinstance(advice.size, Undefined):
@@ -80,9 +80,11 @@ def margin_lines(outcome: Outcome, margin: float) -> list[str]:
             continue
         sizes.append(advice.size)
         if isinstance(advice.figure, Estimate) and len(advice.figure.items) < _ROUGH_BELOW:
-            lines.append(f"The numbers for {name} are rough: they rest on few items.")
+            rough.append(name)
     if not sizes:
         return lines
+    if rough:
+        lines.append(f"The numbers for {listed(rough)} are rough: they rest on few items.")
     if any(advice.is_thinned for advice in outcome.advice):
         lines.append("Where an item had over two people, the spread is that of one pair of them.")
     likely, safe = max(size.likely for size in sizes), max(size.safe for size in sizes)

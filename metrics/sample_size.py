@@ -14,7 +14,7 @@ MOST_ITEMS = 10**12
 ASSURANCE = 0.9
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class SampleSize:
     """`likely` items reach the margin about half the time, and `safe` ones nine times in ten."""
 

@@ -12,6 +12,9 @@ from iaaflow.tasks.estimates import estimate
 from iaaflow.tasks.plan import draws
 from iaaflow.tasks.snapshot import load_snapshot
 
+_DRAWS = 9
+_SMALL_ROUND = 1000
+
 
 @dataclass(frozen=True)
 class Advice:
@@ -26,11 +29,20 @@ class Advice:
 def advise(schema: Schema, parts: pl.DataFrame, margin: float) -> Advice:
     """`parts` are the schema's, between people."""
     figure = estimate(schema, parts).figures[schema.headline]
-    doubled = _one_pair_per_item(schema, parts)
-    is_thinned = doubled.height < parts.height
-    pilot = estimate(schema, doubled).figures[schema.headline] if is_thinned else figure
-    size = sample_size(pilot, margin) if isinstance(pilot, Estimate) else pilot
-    return Advice(schema, figure, size, is_thinned)
+    if isinstance(figure, Undefined):
+        return Advice(schema, figure, figure)
+    pairs = parts.select(PAIR_KEY).unique()
+    if pairs["item"].is_unique().all():
+        return Advice(schema, figure, sample_size(figure, margin))
+
+    # In a small round it matters which pairs are drawn, so the middle of several draws is taken.
+    sizes = []
+    for seed in range(_DRAWS if len(figure.items) < _SMALL_ROUND else 1):
+        doubled = _one_pair_per_item(schema, parts, pairs, seed)
+        pilot = estimate(schema, doubled).figures[schema.headline]
+        sizes.append(sample_size(pilot, margin) if isinstance(pilot, Estimate) else pilot)
+    known = sorted(size for size in sizes if isinstance(size, SampleSize))
+    return Advice(schema, figure, known[len(known) // 2] if known else sizes[0], is_thinned=True)
 
 
 def advise_from(store: Store, round_name: str, margin: float) -> tuple[str, list[Advice]]:
@@ -46,13 +58,12 @@ def advise_from(store: Store, round_name: str, margin: float) -> tuple[str, list
     return source, [advise(s, pilot.parts.of(s), margin) for s in pilot.schemas.values()]
 
 
-def _one_pair_per_item(schema: Schema, parts: pl.DataFrame) -> pl.DataFrame:
+def _one_pair_per_item(
+    schema: Schema, parts: pl.DataFrame, pairs: pl.DataFrame, seed: int
+) -> pl.DataFrame:
     """Three people steady an item's score, so their spread would promise too much of two."""
-    pairs = parts.select(PAIR_KEY).unique()
-    if pairs["item"].is_unique().all():
-        return parts
     names = pairs.select(pl.concat_str(PAIR_KEY, separator="\n")).to_series()
-    drawn = pairs.sort(draws(names, 0)).unique("item", keep="first")
+    drawn = pairs.sort(draws(names, seed)).unique("item", keep="first")
     kept = parts.join(drawn, on=PAIR_KEY, how="semi")
     n_pairs = pl.col("n_pairs").cast(pl.Float64)
     return kept if schema.is_set else kept.with_columns(weight=n_pairs, unit_share=n_pairs)
