@@ -182,7 +182,7 @@ def _worsening(comparison: Comparison, cause: str, moves: list[_Move], reasons: 
 
 def _what_would_settle(comparison: Comparison, shift: Contrast) -> str:
     """An interval narrows with the square root of the number of items."""
-    margin = shift.high - shift.value if shift.value < 0 else shift.value - shift.low
+    margin = (shift.high - shift.low) / 2
     n_before, n_now = (side.counts["n_items"] for side in (comparison.before, comparison.after))
     if shift.excludes_zero:
         return (

@@ -55,7 +55,11 @@ def labels(schema, wrong, n=120, steps=10, seed=0):
 
 
 def snapshot(name, rows):
-    (found,) = ingest(Batch([write_table(HEADER, rows)]), Settings()).values()
+    has_times = any(len(row) > 5 for row in rows)
+    header = HEADER if has_times else HEADER.removesuffix(",start,end")
+    if not has_times and all(row[4] == "" for row in rows):
+        header = header.removesuffix(",step")
+    (found,) = ingest(Batch([write_table(header, rows)]), Settings()).values()
     scoring = {schema.name: schema.scoring() for schema in found.schemas.values()}
     return Snapshot(name, name, 1, found.schemas, scoring, score_shards(cut(found)))
 

@@ -25,7 +25,7 @@ ROWS = [
 FIXED_COLUMNS = {
     "rounds": "created_at input_digest settings is_latest",
     "agreement": "schema kind raters metric value ci_low ci_high n_items n_pairs n_units note",
-    "agreement_history": "schema kind raters metric value ci_low ci_high n_items n_pairs n_units note",
+    "agreement_history": "schema kind raters metric value ci_low ci_high n_items n_units note",
     "item_agreement": "schema item annotator_a annotator_b agreement count_a count_b",
     "coverage": "schema item n_annotators n_required",
     "rejects": "source location reason",
@@ -83,13 +83,15 @@ def test_the_views_hold_hand_worked_values_and_are_commented(run, query):
     ) == [(1, 0), (2, 50)]
     # On turns, p_o is 2/3 and p_e is 4/9.
     assert values(
-        "select schema, n_items, round(agreement, 3), round(cohen_kappa, 3) from pair_agreement order by all"
+        "select schema, n_items, round(agreement, 3), round(cohen_kappa, 3) "
+        "from pair_agreement order by all"
     ) == [
         ("sounds", 2, 0.6, None),
         ("turns", 2, 0.667, 0.4),
     ]
     assert values(
-        "select annotator, n_answers, n_partners, agreement from annotator_agreement where schema = 'sounds' order by all"
+        "select annotator, n_answers, n_partners, agreement from annotator_agreement "
+        "where schema = 'sounds' order by all"
     ) == [
         ("A", 3, 1, 0.6),
         ("B", 2, 1, 0.6),
@@ -183,7 +185,8 @@ def test_every_shape_is_stored_and_a_change_to_any_is_seen(cli, query):
     assert [publish(*things), publish(*things[::-1])] == [1, 1]
     assert publish(*things[:3], cloud([5, 8])) == 2
     rows = query(
-        "select shape, vertices, indices from objects where annotator = 'A' and x is null order by shape"
+        "select shape, vertices, indices from objects "
+        "where annotator = 'A' and x is null order by shape"
     )
     assert [tuple(row.values()) for row in rows] == [
         ("point_set", None, [5, 8]),
@@ -207,16 +210,12 @@ def test_a_run_does_not_block_a_reader_nor_a_notebook_a_run(run, process):
             process("sql", "select max(version) from rounds", "--format", "csv").out.split()[1]
             == "1"
         )
-    with subprocess.Popen(
-        [
-            sys.executable,
-            "-c",
-            f"import duckdb; c = duckdb.connect('{DB}', read_only=True); print(flush=True); input(); print(c.sql('select max(version) from rounds').fetchone()[0])",
-        ],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        text=True,
-    ) as notebook:
+    script = (
+        f"import duckdb; c = duckdb.connect('{DB}', read_only=True); print(flush=True); input();"
+        "print(c.sql('select max(version) from rounds').fetchall()[0][0])"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", script], **pipes) as notebook:
         notebook.stdout.readline()
         assert run(ROWS[1:])["version"] == 2
         assert notebook.communicate("\n")[0].strip() == "1"

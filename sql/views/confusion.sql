@@ -29,7 +29,7 @@ with sides as (
         unnest([label_a, label_b]) as label,
         unnest([label_b, label_a]) as other_label,
         true as is_present,
-        if(label_a = label_b, 'match', 'label_conflict') as outcome,
+        case when label_a = label_b then 'match' else 'label_conflict' end as outcome,
         n_pairs as n,
         null as iou
     from iaa_latest.label_parts

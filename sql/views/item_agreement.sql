@@ -30,10 +30,10 @@ select
     annotator_a,
     annotator_b,
     raters,
-    sum(if(label_a = label_b, n_pairs, 0)) / sum(n_pairs) as agreement,
+    sum((label_a = label_b)::int * n_pairs) / sum(n_pairs) as agreement,
     sum(n_pairs)::bigint as count_a,
     sum(n_pairs)::bigint as count_b,
-    sum(if(label_a = label_b, n_pairs, 0))::bigint as n_matches,
+    sum((label_a = label_b)::int * n_pairs)::bigint as n_matches,
     null as loss_placement,
     null as loss_label,
     null as loss_missed

@@ -13,11 +13,11 @@ select
     raters,
     label,
     sum(n)::bigint as n_uses,
-    sum(if(outcome = 'match', n, 0))::bigint as n_agreed,
-    sum(if(outcome = 'label_conflict', n, 0))::bigint as n_confused,
-    sum(if(outcome = 'near_miss', n, 0))::bigint as n_near_missed,
-    sum(if(outcome = 'missed', n, 0))::bigint as n_missed,
-    sum(if(outcome = 'match', n, 0)) / sum(n) as agreement,
+    sum((outcome = 'match')::int * n)::bigint as n_agreed,
+    sum((outcome = 'label_conflict')::int * n)::bigint as n_confused,
+    sum((outcome = 'near_miss')::int * n)::bigint as n_near_missed,
+    sum((outcome = 'missed')::int * n)::bigint as n_missed,
+    sum((outcome = 'match')::int * n) / sum(n) as agreement,
     sum(iou_sum) / sum(n) filter (where iou_sum is not null) as mean_matched_iou
 from main.confusion
 group by all

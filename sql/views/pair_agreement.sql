@@ -28,7 +28,7 @@ with pairs as (
         raters,
         count(distinct item) as n_items,
         sum(n_pairs)::bigint as n_pairs,
-        sum(if(label_a = label_b, n_pairs, 0)) / sum(n_pairs) as agreement,
+        sum((label_a = label_b)::int * n_pairs) / sum(n_pairs) as agreement,
         null as mean_object_count_diff
     from iaa_latest.label_parts
     group by all
