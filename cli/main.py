@@ -15,7 +15,7 @@ from typing import Any
 from iaaflow.cli.terminal import complain
 from iaaflow.model.errors import InputError
 
-COMMANDS = ("demo", "init", "run", "score", "sql", "compare", "plan", "serve", "trigger")
+COMMANDS = ("demo", "init", "run", "score", "sql", "compare", "report", "plan", "serve", "trigger")
 UNEXPECTED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 

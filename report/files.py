@@ -5,8 +5,12 @@ import re
 import uuid
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from iaaflow.model.errors import InputError
+
+if TYPE_CHECKING:
+    from iaaflow.sql.store import Store
 
 _LONGEST_NAME = 48
 _PLAIN_NAME = re.compile(rf"[a-z0-9][a-z0-9_-]{{0,{_LONGEST_NAME - 1}}}")
@@ -23,17 +27,32 @@ def index_path(db: Path) -> Path:
 
 def write_reports(db: Path, rounds: list[str]) -> dict[str, Path]:
     """Writes the latest version of each round, then the index."""
-    from iaaflow.report.page import render_index, render_report
     from iaaflow.sql.store import reading
 
-    written = {}
     with reading(db) as store:
-        for name in rounds:
-            version = store.latest_version(name)
-            written[name] = report_path(db, name, version)
-            _write(written[name], render_report(store, name, version))
-        _write(index_path(db), render_index(store))
+        written = {name: write_report(store, name, store.latest_version(name)) for name in rounds}
+        write_index(store)
     return written
+
+
+def write_report(store: "Store", round_name: str, version: int, out: Path | None = None) -> Path:
+    from iaaflow.report.page import render_report
+
+    path = out or report_path(store.path, round_name, version)
+    _write(path, render_report(store, round_name, version))
+    return path
+
+
+def write_index(store: "Store") -> None:
+    from iaaflow.report.page import render_index
+
+    index = index_path(store.path)
+
+    def link(round_name: str, version: int) -> str | None:
+        path = report_path(store.path, round_name, version)
+        return path.relative_to(index.parent).as_posix() if path.is_file() else None
+
+    _write(index, render_index(store, link))
 
 
 def _folder_name(round_name: str) -> str:
@@ -47,6 +66,8 @@ def _folder_name(round_name: str) -> str:
 
 def _write(path: Path, page: str) -> None:
     """A reader sees the old page or the new one, never a part."""
+    if path.suffix.lower() not in (".html", ".htm") and path.exists():
+        raise InputError(f"{path}: this exists and is not an HTML file; name another with --out")
     draft = path.parent / f".{uuid.uuid4().hex}.part"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

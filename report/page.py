@@ -1,19 +1,94 @@
-"""Fills the templates."""
+"""Gathers the parts of a report, or of the index, and fills the templates."""
 
-from html import escape
+import base64
+import hashlib
+from collections.abc import Callable
+from functools import cache
+from importlib.resources import files
 
+import duckdb
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from iaaflow.model.errors import InputError
+from iaaflow.model.wording import counted
+from iaaflow.report import text
+from iaaflow.report.breakdown import FEW_COMPARISONS, breakdowns
+from iaaflow.report.published import Published, fetch, grouped
+from iaaflow.report.record import record
+from iaaflow.report.trends import trends
+from iaaflow.report.verdict import RELIABLE, TENTATIVE, verdict
+from iaaflow.report.worst import worst_items
 from iaaflow.sql.store import Store
+
+_STYLE_SHEETS = ("page.css", "drawings.css")
 
 
 def render_report(store: Store, round_name: str, version: int) -> str:
-    alerts = store.view("alerts", round_name, version).filter("is_current")
-    return _page(f"{round_name}, version {version}", alerts["message"].to_list())
+    published = Published(store, round_name, version)
+    try:
+        parts = {
+            "verdict": verdict(published),
+            "trends": trends(published),
+            "breakdowns": breakdowns(published),
+            "worst": worst_items(published),
+            "record": record(published),
+        }
+    except duckdb.CatalogException:
+        raise InputError(
+            f"{store.path}: its views are from an older iaaflow; 'iaaflow run' updates them"
+        ) from None
+    return _templates().get_template("report.html").render(parts)
 
 
-def render_index(store: Store) -> str:
-    return _page("Rounds", list(store.latest_versions()))
+def render_index(store: Store, link: Callable[[str, int], str | None]) -> str:
+    """`link` gives the address of a version's report, if it has been written."""
+    versions = fetch(
+        store, "select round, version, created_at from rounds order by position desc, version desc"
+    )
+    figures = fetch(
+        store,
+        """from agreement where raters = 'human' and metric in ('mean_agreement', 'alpha_nominal')
+        order by metric desc, schema""",
+    )
+    alerts = fetch(
+        store,
+        """select distinct round, severity, schema, cause from alerts
+        where severity != 'info' order by all""",
+    )
+    return (
+        _templates()
+        .get_template("index.html")
+        .render(
+            rounds=grouped(versions, "round"),
+            figures=grouped(figures, "round"),
+            alerts=grouped(alerts, "round"),
+            link=link,
+        )
+    )
 
 
-def _page(title: str, lines: list[str]) -> str:
-    body = "".join(f"<p>{escape(line)}</p>" for line in lines)
-    return f"<!doctype html><meta charset=utf-8><title>{escape(title)}</title>{body}"
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("iaaflow.report"),
+        autoescape=True,
+        finalize=text.printable,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    for function in text.name, text.figure, text.interval, text.percent, text.count, text.along:
+        templates.filters[function.__name__] = function
+    templates.filters.update(counted=counted, shortened=text.shortened)
+
+    folder = files("iaaflow.report") / "templates"
+    style = "".join((folder / name).read_text("utf-8") for name in _STYLE_SHEETS)
+    templates.globals.update(
+        style=Markup(style),
+        style_digest=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
+        TENTATIVE=TENTATIVE,
+        RELIABLE=RELIABLE,
+        FEW_COMPARISONS=FEW_COMPARISONS,
+    )
+    return templates

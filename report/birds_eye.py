@@ -1,0 +1,137 @@
+"""Two annotators' 3D objects from above, with close-ups of their worst conflicts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from iaaflow.metrics.arrays import Floats
+from iaaflow.report.charts import round_step
+from iaaflow.report.outlines import FROM_ABOVE, FROM_THE_SIDE, differences, outlines
+from iaaflow.report.published import Row
+
+MOST_CLOSE_UPS = 3
+# Drawings have their own whole-number units, since browsers draw in float32, which would blur
+# map coordinates.
+_UNITS = 4000
+_LEAST_SPAN_M = 1.0
+_VERTICES_PER_MARK = 6
+
+
+@dataclass(frozen=True)
+class _Window:
+    """The part of a plane that a drawing shows, in metres."""
+
+    centre: Floats
+    size: Floats
+
+    @staticmethod
+    def around(points: Floats, margin: float, flattest: float, tallest: float) -> "_Window":
+        """Height over width is held between `flattest` and `tallest`; the scale is equal."""
+        low, high = points.min(axis=0), points.max(axis=0)
+        width, height = np.maximum(high - low, _LEAST_SPAN_M) * margin
+        width = max(width, height / tallest)
+        return _Window((low + high) / 2, np.array([width, max(height, width * flattest)]))
+
+    def shares(self, points: Floats) -> Floats:
+        """From the left and from the top, 0 to 1 inside the window."""
+        placed: Floats = (points - self.centre) / self.size * [1, -1] + 0.5
+        return placed
+
+
+class _Scene:
+    """The objects as seen in one plane."""
+
+    def __init__(self, objects: list[Row], plane: list[int]) -> None:
+        self.objects, self.outlines = objects, outlines(objects, plane)
+        self.points = np.vstack(self.outlines)
+        self.n_vertices = np.array([len(outline) for outline in self.outlines])
+        firsts = self.n_vertices.cumsum() - self.n_vertices
+        self.low = np.minimum.reduceat(self.points, firsts)
+        self.high = np.maximum.reduceat(self.points, firsts)
+        self.centres = (self.low + self.high) / 2
+
+    def within(self, window: _Window) -> list[int]:
+        """The objects that reach into the window, nearest its centre first."""
+        reach = (self.high - self.low + window.size) / 2
+        offsets = np.abs(self.centres - window.centre)
+        inside = np.flatnonzero((offsets <= reach).all(axis=1))
+        return inside[np.argsort(offsets[inside].sum(axis=1), kind="stable")].tolist()  # type: ignore[no-any-return]
+
+    def around(self, chosen: list[int], margin: float, shape: float) -> _Window:
+        return _Window.around(np.vstack([self.outlines[n] for n in chosen]), margin, shape, shape)
+
+    def view(self, window: _Window, wanted: list[int], most_marks: int) -> Row:
+        """Draws as many of `wanted` as `most_marks` allows; the first are drawn on top."""
+        costs = np.ceil(self.n_vertices[wanted] / _VERTICES_PER_MARK).cumsum()
+        drawn = wanted[: max(int((costs <= most_marks).sum()), 2)]
+        units = window.size / window.size[0] * _UNITS
+        bar = round_step(window.size[0] / 10)
+        return {
+            "width": _UNITS,
+            "height": round(units[1]),
+            "marks": [
+                self.objects[n] | {"path": self._path(n, window, units)} for n in reversed(drawn)
+            ],
+            "n_left_out": len(wanted) - len(drawn),
+            "bar": f"{bar:,g} m",
+            "bar_share": bar / window.size[0],
+        }
+
+    def _path(self, n: int, window: _Window, units: Floats) -> str:
+        points = (window.shares(self.outlines[n]) * units).clip(-1e7, 1e7).round().astype(int)
+        corners = [f"{x} {y}" for x, y in points.tolist()]
+        if self.objects[n]["shape"] == "cuboid":
+            return f"M{' '.join(dict.fromkeys(corners))}z"
+        return f"M{' '.join(corners)}h0"
+
+
+def birds_eye(item: Row, objects: list[Row], most_marks: int) -> Row:
+    """`objects` are the pair's, each with its `side` and `outcome`."""
+    # A point set is stored as positions in a cloud that the study does not hold.
+    placed = [row for row in objects if row["shape"] != "point_set"]
+    drawing: Row = {"n_point_sets": len(objects) - len(placed), "whole": None, "close_ups": []}
+    if not placed:
+        return drawing
+    for index, row in enumerate(placed):
+        row["index"] = index
+    above, side = _Scene(placed, FROM_ABOVE), _Scene(placed, FROM_THE_SIDE)
+    whole = _Window.around(above.points, 1.16, 0.25, 0.42)
+    conflicts_first = sorted(range(len(placed)), key=lambda n: placed[n]["outcome"] == "match")
+    drawing["whole"] = above.view(whole, conflicts_first, most_marks * 2 // 3)
+
+    most_near = most_marks // (6 * MOST_CLOSE_UPS)
+    shown: set[int] = set()
+    for conflict in item["conflicts"]:
+        focus = [row["index"] for row in conflict["objects"] if "index" in row]
+        if not focus or shown.issuperset(focus):
+            continue
+        if conflict["conflict"] == "near_miss":
+            focus += _nearest_near_miss(above, focus[0])
+        shown.update(focus)
+        window = above.around(focus, 1.5, 0.8)
+        near = list(dict.fromkeys([*focus, *above.within(window)]))
+        pair = [placed[n] for n in focus]
+        is_alike = len(pair) == 2 and pair[0]["shape"] == pair[1]["shape"]
+        drawing["close_ups"].append(
+            {
+                "conflict": conflict,
+                "at": whole.shares(np.array([window.centre[0], above.high[focus, 1].max()])),
+                "above": above.view(window, near, most_near),
+                "side": side.view(side.around(focus, 1.5, 0.8), focus, most_near),
+                "differences": differences(*pair) if is_alike else [],
+            }
+        )
+        if len(drawing["close_ups"]) == MOST_CLOSE_UPS:
+            break
+    return drawing
+
+
+def _nearest_near_miss(scene: _Scene, index: int) -> list[int]:
+    """The store does not say which object a near miss was near, only that there is one."""
+    others = [
+        row["index"]
+        for row in scene.objects
+        if row["outcome"] == "near_miss" and row["side"] != scene.objects[index]["side"]
+    ]
+    distances = np.linalg.norm(scene.centres[others] - scene.centres[index], axis=1)
+    return [others[int(distances.argmin())]] if others else []

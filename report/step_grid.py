@@ -1,0 +1,41 @@
+"""A trace's labels as a grid: a row for each annotator and a column for each step."""
+
+from collections import Counter
+
+from iaaflow.report.published import Row
+
+MOST_ANNOTATORS, MOST_STEPS = 30, 28
+
+
+def step_grid(item: Row, people: list[Row], labels: list[Row], most_marks: int) -> Row:
+    """A long trace keeps its most disputed steps."""
+    disputed = [conflict["step"] for conflict in item["conflicts"]]
+    every_step = sorted({row["step"] for row in labels})
+    steps = sorted(list(dict.fromkeys([*disputed, *every_step]))[:MOST_STEPS])
+    shown = people[: min(MOST_ANNOTATORS, max(most_marks // len(steps), 2))]
+    cells = {(row["annotator"], row["step"]): row["label"] for row in labels}
+    return {
+        "steps": steps,
+        "disputed": set(disputed),
+        "rows": [
+            person | {"labels": [cells.get((person["annotator"], step)) for step in steps]}
+            for person in shown
+        ],
+        "n_steps_left_out": len(every_step) - len(steps),
+        "n_people_left_out": len(people) - len(shown),
+    }
+
+
+def label_keys(grids: list[Row]) -> dict[str, Row]:
+    """A colour and a short code for each label in a schema's grids, so that they all read alike."""
+    uses = Counter(label for grid in grids for row in grid["rows"] for label in row["labels"])
+    labels = sorted(filter(None, uses), key=lambda label: (-uses[label], label))
+    candidates = ([label if len(label) <= 2 else label[:n] for label in labels] for n in (1, 2))
+    numbers = [str(n) for n in range(1, len(labels) + 1)]
+    codes = next(
+        (c for c in candidates if len(set(c)) == len(c) and "".join(c).isprintable()), numbers
+    )
+    return {
+        label: {"code": code, "colour": colour}
+        for colour, (label, code) in enumerate(zip(labels, codes, strict=True))
+    }
