@@ -95,7 +95,7 @@ def birds_eye(item: Row, objects: list[Row], most_marks: int) -> Row:
     for index, row in enumerate(placed):
         row["index"] = index
     above, side = _Scene(placed, FROM_ABOVE), _Scene(placed, FROM_THE_SIDE)
-    whole = _Window.around(above.points, 1.16, 0.25, 0.42)
+    whole = _Window.around(above.points, 1.2, 0.25, 0.68)
     conflicts_first = sorted(range(len(placed)), key=lambda n: placed[n]["outcome"] == "match")
     drawing["whole"] = above.view(whole, conflicts_first, most_marks * 2 // 3)
 

@@ -22,7 +22,7 @@ def differences(one: Row, other: Row) -> list[str]:
     if one["shape"] == "polyline":
         return []
     dx, dy, dz = (other[axis] - one[axis] for axis in CENTER)
-    found = [f"centres {np.hypot(dx, dy):,.1f} m apart and {abs(dz):,.1f} m in height"]
+    found = [f"centres {np.hypot(dx, dy):,.1f} m apart sideways, {abs(dz):,.1f} m in height"]
     if one["shape"] == "cuboid":
         boxes = _cuboids([one, other])
         cosine = boxes.axes[:, 0, 0] @ boxes.axes[:, 0, 1]

@@ -10,12 +10,12 @@ MOST_ROUNDS, MOST_VERSIONS = 12, 30
 
 # Title, metric and the top of the axis.
 _SET_CHARTS = (
-    ("Agreement, not corrected for chance", "mean_agreement", 1.0),
-    ("Count difference, per pair of answers", "mean_object_count_diff", None),
+    ("Raw agreement", "mean_agreement", 1.0),
+    ("Count difference per pair", "mean_object_count_diff", None),
 )
 _LABEL_CHARTS = (
     ("Alpha, corrected for chance", "alpha_nominal", 1.0),
-    ("Labels that agree, not corrected for chance", "percent_agreement", 1.0),
+    ("Raw agreement", "percent_agreement", 1.0),
 )
 
 # A replaced version sees each earlier round as it stood when that version was last judged.

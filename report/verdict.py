@@ -18,7 +18,7 @@ _NOTICEABLE, _STRIKING = 0.1, 0.25
 def verdict(published: Published) -> Row:
     shifts = published.rows("from @shifts where is_current")
     by_schema = grouped(shifts)
-    cards = [
+    cards: list[Row] = [
         schema
         | {
             "shifts": {(row["scope"], row["metric"]): row for row in by_schema[schema["schema"]]},
@@ -73,7 +73,7 @@ def _grade(alpha: Row) -> Row | None:
     elif low >= RELIABLE:
         words = "Reliable"
     elif low >= TENTATIVE:
-        words = "Fit for tentative use" + (", and may be reliable" if high >= RELIABLE else "")
+        words = "Tentative or better" if high >= RELIABLE else "Tentative"
     elif high < RELIABLE:
         words = "Tentative at best"
     else:
@@ -108,7 +108,7 @@ def _on_sets(values: Row, headline: Row) -> Iterator[str]:
     if agreement - nonempty >= _NOTICEABLE / 2:
         yield (
             f"In {headline['n_empty_pairs']:,} of {counted(headline['n_pairs'], 'pair')} both "
-            f"people marked nothing, which scores 1. Without those, agreement is {figure(nonempty)}."
+            f"people marked nothing, which scores 1. Without those it is {figure(nonempty)}."
         )
     mostly_placement = values["loss_placement"] > (1 - agreement) / 2
     if values["detection_f1"] - nonempty >= _STRIKING and mostly_placement:
