@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from iaaflow.cli.rows import WRITERS, _as_text
+from iaaflow.cli.rows import WRITERS, as_text
 from iaaflow.model.errors import InputError
 from iaaflow.model.files import read_bytes
 from iaaflow.model.settings import Settings
@@ -32,7 +32,7 @@ def write_plan(rows: pl.DataFrame, format_name: str, out: Path | None) -> list[s
             raise
         raise InputError(f"{out}: cannot be written: {error.strerror}") from None
     names = pl.concat(rows.get_columns()).unique()
-    altered = sorted(name for name in names if format_name == "csv" and _as_text(name) != name)
+    altered = sorted(name for name in names if format_name == "csv" and as_text(name) != name)
     if not altered:
         return []
     return [

@@ -32,8 +32,8 @@ def write_table(columns: list[str], rows: Rows) -> None:
 def write_csv(columns: list[str], rows: Rows, file: TextIO | None = None) -> None:
     """Safe to open in a spreadsheet: text that would run as a formula gets a leading quote."""
     writer = csv.writer(file or sys.stdout)
-    writer.writerow(map(_as_text, columns))
-    writer.writerows([_as_text(v) if isinstance(v, str) else v for v in row] for row in rows)
+    writer.writerow(map(as_text, columns))
+    writer.writerows([as_text(v) if isinstance(v, str) else v for v in row] for row in rows)
 
 
 def write_json(columns: list[str], rows: Rows) -> None:
@@ -56,7 +56,7 @@ WRITERS: dict[str, Callable[[list[str], Rows], None]] = {
 }
 
 
-def _as_text(text: str) -> str:
+def as_text(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 

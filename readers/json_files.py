@@ -43,7 +43,9 @@ def decode(data: bytes, shape: type[T], path: Path, line: int = 1) -> T:
         raise InputError(f"{path}: line {line}: the text is not UTF-8") from None
     except json.JSONDecodeError as error:
         place = f"{path}: line {line + error.lineno - 1}, column {error.colno}"
-        if error.pos >= len(error.doc.rstrip()) or not error.doc.rstrip().endswith(("}", "]")):
+        text = error.doc.rstrip()
+        stops_short = error.pos >= len(text) or error.msg.startswith("Unterminated")
+        if stops_short or (text.lstrip()[:1] in "{[" and not text.endswith(("}", "]"))):
             raise IncompleteFileError(f"{place}: the JSON stops before its end") from None
         raise InputError(f"{place}: not valid JSON: {error.msg}") from None
     except RecursionError:

@@ -1,9 +1,9 @@
 """Potato's `spatial_annotation`: cuboids, points, polylines and point sets."""
 
 from itertools import chain
-from operator import attrgetter
 from typing import Annotated, Any
 
+import msgspec
 import numpy as np
 import polars as pl
 from msgspec import Meta, Struct
@@ -43,22 +43,25 @@ class _PointSet(_Object, tag="segment_3d"):
     indices: list[Annotated[int, Meta(ge=0, lt=2**32)]]
 
 
-def _vectors(vectors: Any, names: list[str]) -> dict[str, Any]:
-    numbers = np.fromiter(chain.from_iterable(vectors), np.float64)
-    return dict(zip(names, numbers.reshape(-1, len(names)).T.copy(), strict=True))
+def _vectors(vectors: list[tuple[float, ...]], names: list[str]) -> dict[str, Any]:
+    """Columns from tuples of floats. MessagePack lays them out evenly, faster than NumPy can."""
+    row = np.dtype([("opening", "u1"), ("cells", [("type", "u1"), ("value", ">f8")], len(names))])
+    packed = msgspec.msgpack.encode(vectors)
+    rows = np.frombuffer(packed, row, offset=len(packed) - len(vectors) * row.itemsize)
+    return dict(zip(names, rows["cells"]["value"].T.astype(np.float64, order="C"), strict=True))
 
 
 def _cuboids(objects: list[_Cuboid]) -> dict[str, Any]:
-    boxes = list(map(attrgetter("coordinates"), objects))
+    boxes = [cuboid.coordinates for cuboid in objects]
     return {
-        **_vectors(map(attrgetter("center"), boxes), CENTER),
-        **_vectors(map(attrgetter("size"), boxes), SIZE),
+        **_vectors([box.center for box in boxes], CENTER),
+        **_vectors([box.size for box in boxes], SIZE),
         **_vectors([box.rotation or _UPRIGHT for box in boxes], ROTATION),
     }
 
 
 def _points(objects: list[_Point]) -> dict[str, Any]:
-    return _vectors(map(attrgetter("coordinates"), objects), CENTER)
+    return _vectors([point.coordinates for point in objects], CENTER)
 
 
 def _polylines(objects: list[_Polyline]) -> dict[str, Any]:
@@ -79,27 +82,21 @@ _SHAPES: dict[type, tuple[str, Any]] = {
 }
 
 
+def _geometry(shape_type: type, objects: list[_Object]) -> pl.DataFrame:
+    shape, columns = _SHAPES[shape_type]
+    return pl.DataFrame({**columns(objects), "shape": shape})
+
+
 def _columns(objects: list[_Object]) -> pl.DataFrame:
     types = set(map(type, objects)) or {_Cuboid}
-    frames = []
-    for shape_type in types:
-        shape, geometry = _SHAPES[shape_type]
-        if len(types) == 1:
-            rows, members = np.arange(len(objects)), objects
-        else:
-            rows = np.flatnonzero([type(entry) is shape_type for entry in objects])
-            members = [objects[row] for row in rows]
-        frame = pl.DataFrame({"row": rows, **geometry(members)})
-        frames.append(frame.with_columns(shape=pl.lit(shape)))
-    return (
-        pl.concat(frames, how="diagonal")
-        .sort("row")
-        .drop("row")
-        .with_columns(
-            label=column(objects, "label", pl.String),
-            in_sequence=any(entry.frame is not None for entry in objects),
-        )
-    )
+    if len(types) == 1:
+        geometry = _geometry(types.pop(), objects)
+    else:
+        rows = {t: [row for row, entry in enumerate(objects) if type(entry) is t] for t in types}
+        frames = [_geometry(t, [objects[row] for row in own]) for t, own in rows.items()]
+        geometry = pl.concat(frames, how="diagonal")[np.argsort(list(chain(*rows.values())))]
+    in_sequence = [entry.frame for entry in objects].count(None) < len(objects)
+    return geometry.with_columns(label=column(objects, "label", pl.String), in_sequence=in_sequence)
 
 
 _LAYOUT = Layout(list, _Cuboid | _Point | _Polyline | _PointSet, lambda value: value, _columns)

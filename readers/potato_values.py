@@ -3,8 +3,8 @@
 import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import chain
-from operator import attrgetter
+from functools import reduce
+from operator import attrgetter, iadd
 from typing import Any
 
 import msgspec
@@ -121,7 +121,7 @@ def _columns(
     answer = np.repeat(np.arange(len(decoded)), counts)
     position = np.arange(1, len(answer) + 1) - (np.cumsum(counts) - counts)[answer]
     places = pl.DataFrame({"answer": answer + first, "position": position})
-    records = list(chain.from_iterable(decoded))
+    records: list[Any] = reduce(iadd, decoded, [])
     if not faults:
         return places.hstack(layout.columns(records))
     places = places.filter(pl.Series([record is not None for record in records], dtype=pl.Boolean))
