@@ -4,6 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
+from iaaflow.model.settings import MISSING_SPELLINGS
 from iaaflow.readers.delimited import LINE, find_header, read_rows
 from iaaflow.readers.potato_config import PotatoConfig
 from iaaflow.readers.potato_submissions import Submissions, is_machine
@@ -28,10 +29,23 @@ def read(path: Path, config: PotatoConfig | None) -> list[Reading]:
         for index, name in enumerate(header.names)
         if "." in name
     }
+    # Saved again by R or pandas, blanks are spelt out. A `select` alone could mean such a word.
+    blanks = {
+        spelling
+        for index, (_, name) in entries.items()
+        for spelling in rows[str(index)].filter(rows[str(index)].is_in(MISSING_SPELLINGS)).unique()
+        if name not in (spelling, "select-one")
+    }
+    rows = rows.with_columns(
+        pl.col(str(index)).replace(list(blanks - {name}), None)
+        for index, (_, name) in entries.items()
+        if blanks
+    )
     submissions = Submissions(config)
     for row in rows.iter_rows():
         item, annotator = (row[at[name]] or "" for name in _REQUIRED)
-        if "annotator_origin" in at and is_machine(fold(row[at["annotator_origin"]] or "")):
+        origin = row[at["annotator_origin"]] if "annotator_origin" in at else None
+        if origin and origin not in blanks and is_machine(fold(origin)):
             submissions.machines.add(annotator)
         stored = [(*key, row[index]) for index, key in entries.items() if row[index] is not None]
         submissions.add(item, annotator, str(path), row[-1], stored)

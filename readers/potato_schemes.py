@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import polars as pl
@@ -16,11 +17,16 @@ from iaaflow.readers.potato_traces import (
     decode_steps,
 )
 from iaaflow.readers.potato_values import Decoded, Entries, Question
+from iaaflow.readers.text import clean_label, fold
 
 # Stored beside a radio's or a likert's answer, or in place of it.
 _ASIDES = ("free_response", "bad_text")
 _SELECT = "select-one"
 UNKNOWN = "unknown"
+
+
+def _is_choice(name: str, value: Any) -> bool:
+    return name not in _ASIDES and value is not None and value is not False and value != ""
 
 
 def decode_choice(question: Question) -> list[Decoded]:
@@ -29,10 +35,8 @@ def decode_choice(question: Question) -> list[Decoded]:
     if question.scheme.annotation_type == "select":
         labels = [None if value is None else str(value) for value in entries.value]
     else:
-        labels = [
-            None if name in _ASIDES or value is None or value is False or value == "" else name
-            for name, value in zip(entries.name, entries.value, strict=True)
-        ]
+        stored = zip(entries.name, entries.value, strict=True)
+        labels = [name if _is_choice(name, value) else None for name, value in stored]
     records = pl.DataFrame({"label": labels}, schema={"label": pl.String}).with_row_index("answer")
     return [Decoded(question.schema("categorical", is_simple=True), records)]
 
@@ -52,9 +56,16 @@ def infer_scheme(name: str, entries: Entries) -> Scheme:
     if set(entries.name) == {_SELECT}:
         return Scheme(name, "select")
     chosen = [
-        entry for entry in zip(*vars(entries).values(), strict=True) if entry[1] not in _ASIDES
+        (submission, key, str(value))
+        for submission, key, value in zip(
+            entries.submission, entries.name, entries.value, strict=True
+        )
+        if _is_choice(key, value)
     ]
-    if chosen and all(key == str(value) for _, key, value in chosen):
+    # A choice's value repeats its name, though a spreadsheet may have respelt some.
+    spelt = cache(lambda text: fold(clean_label(text)))
+    n_repeating = sum(len(value) < 1000 and spelt(key) == spelt(value) for _, key, value in chosen)
+    if n_repeating > len(chosen) / 2:
         is_single = len({submission for submission, _, _ in chosen}) == len(chosen)
         return Scheme(name, "radio" if is_single else "multiselect")
     if set(entries.name) <= {"_data", name}:

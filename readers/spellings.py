@@ -47,7 +47,12 @@ def settle_labels(schema: Schema, records: pl.DataFrame, notes: list[str]) -> pl
             records = records.with_columns(pl.col(name).replace(merged))
 
     ignored = {key(clean_label(label)) for label in schema.settings.ignore_labels}
-    if not ignored:
-        return records
-    labels = [label for label in records["label"].drop_nulls().unique() if key(label) in ignored]
-    return records.filter(~pl.col("label").is_in(labels).fill_null(False))
+    used = records["label"].drop_nulls().unique().sort() if ignored or declared else ()
+    expected = ignored.union(map(key, declared))
+    if declared and (strays := [label for label in used if key(label) not in expected]):
+        notes.append(
+            f"{schema.name}: scored, but not among the declared labels: {listed(map(quoted, strays))}"
+        )
+    if labels := [label for label in used if key(label) in ignored]:
+        return records.filter(~pl.col("label").is_in(labels).fill_null(False))
+    return records

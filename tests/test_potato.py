@@ -157,3 +157,15 @@ def test_a_damaged_file_is_named(cli, file, damage, message):
     assert (result.status, result.err.count("\n")) == (2, 1)
     assert result.err.startswith(f"iaaflow: {file}: ")
     assert message in result.err
+
+
+def test_a_csv_export_saved_again_by_r_or_pandas():
+    rows = ["i,A,3.0,NA,dock", "i,B,NA,4.0,NA", "j,A,3.0,NA,yard", "j,B,3.0,NA,yard"]
+    Path("e.csv").write_text("\n".join(["instance_id,user_id,q.3,q.4,zone.select-one", *rows]))
+    assert metrics("e.csv", schema="q")["percent_agreement"] == 0.5
+    assert metrics("e.csv", schema="zone")["n_units"] == 1
+
+
+def test_a_label_that_the_config_does_not_declare_is_mentioned():
+    study = write_one({"annotation_type": "radio", "labels": ["X"]}, AGREED)
+    assert scored(study).findings.notes == ["q: scored, but not among the declared labels: 'y'"]
