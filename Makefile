@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PACKAGES := cli flows tasks report expectations sql readers metrics model
 
-.PHONY: demo test lint benchmark simulate install
+.PHONY: demo test lint benchmark simulate install old-duckdb
 
 install: $(VENV)/.installed
 
@@ -26,8 +26,14 @@ lint: install
 	$(BIN)/sqlfluff lint sql
 	$(BIN)/lint-imports
 
+# With this, the tests also open a study in the oldest DuckDB that is promised to read it.
+old-duckdb:
+	$(PYTHON) -m venv .venv-duckdb1
+	.venv-duckdb1/bin/python -m pip install --quiet 'duckdb==1.1.3'
+
 benchmark: install
 	$(BIN)/python benchmarks/speed.py
 
 simulate: install
 	$(BIN)/python benchmarks/simulate.py
+	$(BIN)/python benchmarks/margin.py

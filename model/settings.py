@@ -4,7 +4,7 @@ import glob
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 import msgspec
 from msgspec import Meta, Struct, field
@@ -12,6 +12,7 @@ from msgspec import inspect as types
 
 from iaaflow.model.errors import InputError, nearest
 from iaaflow.model.files import read_text
+from iaaflow.model.wording import listed
 
 DEFAULT_SETTINGS_FILE = Path("iaaflow.toml")
 DEFAULT_QUOTA = 2
@@ -100,12 +101,20 @@ def load_settings(path: Path | None = None) -> Settings:
             raise InputError(f"{path}: unknown setting {key!r}; did you mean {_meant(key)!r}?")
         parsed = msgspec.convert(given, SettingsFile)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
-        raise InputError(f"{path}: {str(error).replace('`$.', '`')}") from None
+        raise InputError(f"{path}: {_plainly(error)}") from None
     names = [entry.name for entry in parsed.rounds]
     for name in names:
         if names.count(name) > 1:
             raise InputError(f"{path}: round {name!r} is listed twice")
     return Settings(**msgspec.structs.asdict(parsed), path=path)
+
+
+def _plainly(error: Exception) -> str:
+    message = str(error).replace("`$.", "`").replace(" | null`", "`")
+    for entry in msgspec.structs.fields(SchemaSettings):
+        if get_origin(entry.type) is Literal and message.endswith(f".{entry.name}`"):
+            message += f"; it can be {listed(map(repr, get_args(entry.type)))}"
+    return message
 
 
 def _unknown_keys(value: Any, expected: types.Type, prefix: str) -> Iterator[str]:

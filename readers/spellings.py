@@ -51,7 +51,8 @@ def settle_labels(schema: Schema, records: pl.DataFrame, notes: list[str]) -> pl
     expected = ignored.union(map(key, declared))
     if declared and (strays := [label for label in used if key(label) not in expected]):
         notes.append(
-            f"{schema.name}: scored, but not among the declared labels: {listed(map(quoted, strays))}"
+            f"{schema.name}: scored, but not among the declared labels: "
+            + listed(map(quoted, strays))
         )
     if labels := [label for label in used if key(label) in ignored]:
         return records.filter(~pl.col("label").is_in(labels).fill_null(False))

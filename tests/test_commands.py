@@ -66,6 +66,7 @@ def test_init_writes_settings_that_run_and_overwrites_nothing(cli, query):
         ("alpha_drop = 0.1", "did you mean 'alerts.alpha_drop'?"),
         ('[[rounds]]\nname = "a"\nsource = ["x"]', "did you mean 'rounds.sources'?"),
         ("[schemas.categorical]\nthreshold = 25", "<= 1"),
+        ('[schemas.categorical]\nuntouched = "skip"', "it can be 'empty', 'missing'"),
         ("[schemas.categoricl]\ncase_sensitive = true", "did you mean 'categorical'?"),
         ('machines = ["a"]', "did you mean 'A'?"),
         ("\nmachines = llm", "line 2"),
