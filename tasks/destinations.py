@@ -7,6 +7,7 @@ import hashlib
 import logging
 import os
 import re
+import threading
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -19,6 +20,8 @@ _MARKUP = re.compile(
     r"(?<![A-Za-z0-9])@(?=\S)|@(?=(?:everyone|here|channel|all|room)\b)|<(?=\S)|\](?=\()", re.I
 )
 _ZERO_WIDTH_SPACE = "\u200b"
+# The record factory is the whole process's, so one thread at a time replaces it.
+_LOGGING = threading.Lock()
 
 
 class DeliveryError(Exception):
@@ -118,7 +121,6 @@ def _reason(logged: str) -> str:
 def _logs_withheld() -> Iterator[list[str]]:
     """Keeps all logs, warnings and exceptions of the block to itself, and yields the logs."""
     logged: list[str] = []
-    make_record = logging.getLogRecordFactory()
 
     def withhold(*arguments: Any, **options: Any) -> logging.LogRecord:
         record = make_record(*arguments, **options)
@@ -127,13 +129,14 @@ def _logs_withheld() -> Iterator[list[str]]:
         record.levelno = logging.NOTSET - 1
         return record
 
-    logging.setLogRecordFactory(withhold)
-    try:
-        with warnings.catch_warnings(action="ignore"):
+    with _LOGGING, warnings.catch_warnings(action="ignore"):
+        make_record = logging.getLogRecordFactory()
+        logging.setLogRecordFactory(withhold)
+        try:
             yield logged
-    except DeliveryError:
-        raise
-    except Exception as error:
-        raise DeliveryError(f"Apprise failed with {type(error).__name__}") from None
-    finally:
-        logging.setLogRecordFactory(make_record)
+        except DeliveryError:
+            raise
+        except Exception as error:
+            raise DeliveryError(f"Apprise failed with {type(error).__name__}") from None
+        finally:
+            logging.setLogRecordFactory(make_record)

@@ -19,12 +19,16 @@ _SLACK = 1e-9
 
 @dataclass(frozen=True)
 class _Move:
-    """A change large enough to tell. `is_sure` holds it to the comparison's own level."""
+    """A change large enough to tell. `strict` is its interval at the level that alerts."""
 
     metric: str
     shift: Contrast
+    strict: Contrast
     is_worse: bool
-    is_sure: bool
+
+    @property
+    def is_sure(self) -> bool:
+        return self.strict.excludes_zero
 
 
 def diagnose(comparison: Comparison, settings: AlertSettings, level: float = LEVEL) -> list[Alert]:
@@ -33,7 +37,7 @@ def diagnose(comparison: Comparison, settings: AlertSettings, level: float = LEV
     def move(metric: str, size: float, worse: int) -> _Move | None:
         shift, strict = comparison.shift(metric), comparison.shift(metric, level)
         if shift and strict and abs(shift.value) >= max(size - _SLACK, _SLACK):
-            return _Move(metric, shift, shift.value * worse > 0, strict.excludes_zero)
+            return _Move(metric, shift, strict, shift.value * worse > 0)
         return None
 
     if comparison.schema.is_set:
@@ -170,7 +174,7 @@ def _worsening(comparison: Comparison, cause: str, moves: list[_Move], reasons: 
     todo = advice(cause, comparison.schema.kind)
     if lead.is_sure:
         return _alert(comparison, cause, "alert", moves, [*said, todo])
-    doubt = _what_would_settle(comparison, lead.shift)
+    doubt = _what_would_settle(comparison, lead)
     return _alert(
         comparison,
         cause,
@@ -180,19 +184,17 @@ def _worsening(comparison: Comparison, cause: str, moves: list[_Move], reasons: 
     )
 
 
-def _what_would_settle(comparison: Comparison, shift: Contrast) -> str:
+def _what_would_settle(comparison: Comparison, move: _Move) -> str:
     """An interval narrows with the square root of the number of items."""
-    margin = (shift.high - shift.low) / 2
-    n_before, n_now = (side.counts["n_items"] for side in (comparison.before, comparison.after))
-    if shift.excludes_zero:
-        return (
-            "A round that is checked as it grows needs stronger evidence than this; "
-            f"about {counted(_rounded_up(n_now), 'more doubly labelled item')} would settle it."
-        )
-    more = _rounded_up(min(n_before, n_now) * ((margin / shift.value) ** 2 - 1))
-    where = " in each round" if comparison.scope == "round" else ""
+    margin = (move.strict.high - move.strict.low) / 2
+    n_items = min(side.counts["n_items"] for side in (comparison.before, comparison.after))
+    more = _rounded_up(n_items * ((margin / move.shift.value) ** 2 - 1))
     needed = counted(more, "more doubly labelled item")
-    return f"This could be chance; about {needed}{where} would settle it."
+    where = " in each round" if comparison.scope == "round" else ""
+    doubt = "This could be chance"
+    if move.shift.excludes_zero:
+        doubt += " in a round that is checked again and again as it grows"
+    return f"{doubt}; about {needed}{where} would settle it."
 
 
 def _rounded_up(n: float) -> int:
