@@ -8,6 +8,7 @@ from pathlib import Path
 import httpx
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.exceptions import ObjectNotFound
+from prefect.settings import temporary_settings
 
 from iaaflow.flows import runs
 from iaaflow.flows.deployment import deploy, next_time, schedule_of
@@ -18,9 +19,10 @@ from iaaflow.model.settings import Settings, load_settings
 from iaaflow.tasks.destinations import DeliveryError, destinations
 from iaaflow.tasks.failures import notify_failure
 
-POLL_SECONDS = 1.0
+PRIVATE_POLL_SECONDS, SHARED_POLL_SECONDS = 1.0, 2.0
 # A shorter absence of the server is a restart, and wakes nobody.
 OUTAGE_SECONDS = 600.0
+CHECK_SECONDS = 60.0
 
 # Prefect turns some failed requests into a `RuntimeError`.
 _SERVER_TROUBLE = (httpx.HTTPError, ObjectNotFound, RuntimeError)
@@ -44,6 +46,7 @@ class Serving:
         self._settings_fault: str | None = None
         self._away_since: float | None = None
         self._is_outage_told = False
+        self._checked_at = time.monotonic()
         self._deploy(settings)
 
     def until_interrupted(self) -> None:
@@ -56,12 +59,13 @@ class Serving:
         try:
             while True:
                 self.poll()
-                time.sleep(POLL_SECONDS)
+                time.sleep(PRIVATE_POLL_SECONDS if self.private else SHARED_POLL_SECONDS)
         except Exception as error:
             self._tell(f"'iaaflow serve' has stopped, and no more runs will start: {error}")
             raise
         finally:
-            with suppress(*_SERVER_TROUBLE):
+            # A server that is away must not hold up the stop.
+            with suppress(*_SERVER_TROUBLE), temporary_settings({"client.max_retries": 1}):
                 if self._run:
                     self._run.cancel("'iaaflow serve' was stopped.")
                 # Or the server would pile up runs that nobody takes.
@@ -71,15 +75,15 @@ class Serving:
         if self.private:
             self.private.require_running()
         try:
-            if self._away_since is not None:
-                # It may have come back with an empty database.
-                self._deploy(self.settings)
-                self.say("The Prefect server is back.")
-                self._away_since, self._is_outage_told = None, False
             self._follow_settings()
+            self._restore_deployment()
             self._advance()
         except _SERVER_TROUBLE as error:
             self._bear_outage(error)
+        else:
+            if self._away_since is not None:
+                self.say("The Prefect server is back.")
+            self._away_since, self._is_outage_told = None, False
 
     def _advance(self) -> None:
         if self._run and (state := self._run.final_state()):
@@ -109,6 +113,15 @@ class Serving:
             self._settings_fault = str(error)
         else:
             self.settings, self._settings_fault = settings, None
+
+    def _restore_deployment(self) -> None:
+        """The server has no complaint about polls for a deployment that it has lost."""
+        if time.monotonic() - self._checked_at >= CHECK_SECONDS:
+            self._checked_at = time.monotonic()
+            try:
+                self.client.read_deployment(self._deployment)
+            except ObjectNotFound:
+                self._deploy(self.settings)
 
     def _deploy(self, settings: Settings) -> None:
         schedule = schedule_of(settings)

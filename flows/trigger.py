@@ -11,6 +11,7 @@ from prefect.client.orchestration import SyncPrefectClient, get_client
 from prefect.client.schemas.objects import DeploymentStatus, FlowRun
 from prefect.client.schemas.responses import DeploymentResponse
 from prefect.exceptions import ObjectNotFound
+from prefect.settings import temporary_settings
 
 from iaaflow.flows.served import FLOW_NAME, Served, is_served
 from iaaflow.flows.server import in_brief, require_reachable, server_url, using_server
@@ -72,6 +73,8 @@ def trigger(
     with ExitStack() as stack:
         if local and (local[1].password or local[1].url != server_url()):
             stack.enter_context(using_server(local[1].url, local[1].password))
+        # Someone is waiting, and Prefect would try a server that has gone for a minute.
+        stack.enter_context(temporary_settings({"client.max_retries": 3}))
         if not server_url():
             raise InputError("--name needs the team's Prefect server; set PREFECT_API_URL")
         require_reachable("Give this command the Prefect settings that 'iaaflow serve' has")
@@ -82,11 +85,19 @@ def trigger(
             raise _not_served(name, "there is no such deployment") from None
         if not local and (deployment.paused or deployment.status != DeploymentStatus.READY):
             raise _not_served(name, "it is paused, or nothing asks for its runs")
+
+        def is_alive() -> bool:
+            if not local or is_served(local[0]):
+                return True
+            if local[1].password:
+                raise InputError(f"{local[0]}: 'iaaflow serve' stopped before the run was done")
+            return False
+
         try:
             run = client.create_flow_run_from_deployment(
                 deployment.id, parameters={"round_name": round_name}
             )
-            yield Triggered(client, deployment, run, lambda: not local or is_served(local[0]))
+            yield Triggered(client, deployment, run, is_alive)
         except (httpx.HTTPError, ObjectNotFound) as error:
             raise InputError(
                 f"lost track of the run on {server_url()}: {in_brief(error)}; "

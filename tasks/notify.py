@@ -44,7 +44,7 @@ _DUE = f"""
             and old.version >= (
                 select coalesce(max(r.version), 0) from returns as r
                 where (r.round, r.schema, r.cause) = (a.round, a.schema, a.cause)
-                    and r.baseline_round = a.baseline_round
+                    and a.scope = 'new_items'
             )
     )
     order by list_position($rounds::varchar[], a.round), a.schema, a.cause, a.scope, d.destination
