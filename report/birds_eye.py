@@ -55,7 +55,7 @@ class _Scene:
         reach = (self.high - self.low + window.size) / 2
         offsets = np.abs(self.centres - window.centre)
         inside = np.flatnonzero((offsets <= reach).all(axis=1))
-        return inside[np.argsort(offsets[inside].sum(axis=1), kind="stable")].tolist()  # type: ignore[no-any-return]
+        return [int(n) for n in inside[np.argsort(offsets[inside].sum(axis=1), kind="stable")]]
 
     def around(self, chosen: list[int], margin: float, shape: float) -> _Window:
         return _Window.around(np.vstack([self.outlines[n] for n in chosen]), margin, shape, shape)

@@ -8,8 +8,8 @@ from iaaflow.report.published import Published, Row, grouped
 MOST_CONFUSED_LABELS = 12
 MOST_PEOPLE, MOST_PAIRS = 200, 60
 MOST_STEP_POINTS = 40
-# A mean of fewer comparisons than this is mostly luck, so it does not head a list of the lowest.
-FEW_COMPARISONS = 10
+# A mean over fewer items than this is mostly luck, so it does not head a list of the lowest.
+FEW_SHARED_ITEMS = 5
 
 
 def breakdowns(published: Published) -> list[Row]:
@@ -62,23 +62,23 @@ def _matrix(labels: list[Row], cells: list[Row]) -> Row:
 
 def _lowest_people(published: Published) -> dict[str, list[Row]]:
     query = """
-        select *, n_pairs < $few as is_few, count(*) over team as n_rows
+        select *, least(n_answers, n_pairs) < $few as is_few, count(*) over team as n_rows
         from @annotator_agreement
         window team as (partition by schema, is_machine)
         qualify row_number() over (team order by is_few, agreement nulls last, annotator) <= $most
         order by is_few, agreement nulls last, annotator"""
-    return grouped(published.rows(query, few=FEW_COMPARISONS, most=MOST_PEOPLE))
+    return grouped(published.rows(query, few=FEW_SHARED_ITEMS, most=MOST_PEOPLE))
 
 
 def _lowest_pairs(published: Published) -> dict[str, list[Row]]:
     query = """
-        select *, n_pairs < $few as is_few, count(*) over (partition by schema) as n_rows,
+        select *, n_items < $few as is_few, count(*) over (partition by schema) as n_rows,
             row_number() over (
                 partition by schema order by is_few, agreement, annotator_a, annotator_b
             ) as place
         from @pair_agreement where raters = 'human'
         qualify place <= $most order by place"""
-    return grouped(published.rows(query, few=FEW_COMPARISONS, most=MOST_PAIRS))
+    return grouped(published.rows(query, few=FEW_SHARED_ITEMS, most=MOST_PAIRS))
 
 
 def _by_step(published: Published) -> dict[str, list[Row]]:

@@ -12,9 +12,9 @@ from pygal.style import Style
 from iaaflow.report.text import shortened
 
 _WIDTH, _HEIGHT = 340, 150
-_MOST_X_LABELS = 6
+_FEWEST_X_LABELS = 4
 # About this many letters fit along the axis.
-_AXIS_LETTERS = 46
+_AXIS_LETTERS = 42
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,8 @@ def line_chart(title: str, points: list[Point], top: float | None = 1.0) -> Mark
     """Evenly spaced points with their intervals. The axis includes 0; `top` None fits the data."""
     ends = [end for p in points for end in (p.value, p.low, p.high) if end is not None]
     ticks = round_numbers(min([0, *ends]), top or max([1, *ends]), cover=True)
-    stride = math.ceil(len(points) / _MOST_X_LABELS)
+    room = _AXIS_LETTERS // (max(len(point.name) for point in points) + 1)
+    stride = math.ceil(len(points) / max(room, _FEWEST_X_LABELS))
     # Counted from the end, so that the newest point is always named.
     named = range(len(points) - 1, -1, -stride)[::-1]
     letters = _AXIS_LETTERS // len(named)
@@ -69,7 +70,7 @@ def line_chart(title: str, points: list[Point], top: float | None = 1.0) -> Mark
     return Markup(etree.tostring(svg, encoding="unicode"))
 
 
-def round_numbers(low: float, high: float, cover: bool = False, most: int = 5) -> list[float]:
+def round_numbers(low: float, high: float, cover: bool = False, most: int = 6) -> list[float]:
     """Ticks at most `most` steps apart: those within the range, or enough to `cover` it."""
     step = round_step((high - low) / most)
     first, last = (math.floor, math.ceil) if cover else (math.ceil, math.floor)

@@ -66,10 +66,10 @@ def _folder_name(round_name: str) -> str:
 
 def _write(path: Path, page: str) -> None:
     """A reader sees the old page or the new one, never a part."""
-    if path.suffix.lower() not in (".html", ".htm") and path.exists():
-        raise InputError(f"{path}: this exists and is not an HTML file; name another with --out")
     draft = path.parent / f".{uuid.uuid4().hex}.part"
     try:
+        if path.suffix.lower() not in (".html", ".htm") and path.exists():
+            raise InputError(f"{path}: this exists and is not an HTML file; name another")
         path.parent.mkdir(parents=True, exist_ok=True)
         draft.write_bytes(page.encode())
         draft.replace(path)

@@ -4,7 +4,6 @@ import numpy as np
 
 from iaaflow.metrics.arrays import Floats
 from iaaflow.metrics.cuboids import Cuboids
-from iaaflow.model.tables import CENTER, ROTATION, SIZE
 from iaaflow.report.published import Row
 
 FROM_ABOVE, FROM_THE_SIDE = [0, 1], [0, 2]
@@ -21,7 +20,7 @@ def differences(one: Row, other: Row) -> list[str]:
     """What a bird's-eye view makes hard to judge, height above all."""
     if one["shape"] == "polyline":
         return []
-    dx, dy, dz = (other[axis] - one[axis] for axis in CENTER)
+    dx, dy, dz = (other[axis] - one[axis] for axis in "xyz")
     found = [f"centres {np.hypot(dx, dy):,.1f} m apart sideways, {abs(dz):,.1f} m in height"]
     if one["shape"] == "cuboid":
         boxes = _cuboids([one, other])
@@ -36,7 +35,7 @@ def differences(one: Row, other: Row) -> list[str]:
 def _cuboids(rows: list[Row]) -> Cuboids:
     center, size, rotation = (
         np.array([[row[name] for row in rows] for name in names], dtype=np.float64)
-        for names in (CENTER, SIZE, ROTATION)
+        for names in ("xyz", ("length", "width", "height"), ("qx", "qy", "qz", "qw"))
     )
     return Cuboids(center, size, rotation)
 
@@ -56,7 +55,7 @@ def _silhouettes(rows: list[Row], plane: list[int]) -> Floats:
 
 def _vertices(row: Row) -> Floats:
     if row["shape"] == "point":
-        return np.array([[row[axis] for axis in CENTER]])
-    vertices = np.reshape(row["vertices"], (-1, 3))
+        return np.array([[row[axis] for axis in "xyz"]])
+    vertices: Floats = np.reshape(row["vertices"], (-1, 3))
     kept = np.linspace(0, len(vertices) - 1, min(len(vertices), _MOST_VERTICES))
     return vertices[kept.round().astype(int)]

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from iaaflow.model.tables import SET_KINDS
 from iaaflow.sql.store import Store
 
 Row = dict[str, Any]
@@ -53,8 +52,8 @@ class Published:
         )
         figures = grouped(self.rows("from @agreement where raters = 'human'"))
         for number, schema in enumerate(schemas, 1):
-            is_set = schema["kind"] in SET_KINDS
             by_metric = {row["metric"]: row for row in figures[schema["schema"]]}
+            is_set = "mean_agreement" in by_metric
             headline = by_metric["mean_agreement" if is_set else "alpha_nominal"]
             schema.update(number=number, is_set=is_set, figures=by_metric, headline=headline)
         return schemas

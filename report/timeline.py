@@ -3,7 +3,7 @@
 from iaaflow.report.charts import round_numbers
 from iaaflow.report.published import Row, grouped
 
-MOST_ANNOTATORS, MOST_TIERS = 6, 6
+MOST_ANNOTATORS, MOST_TIERS = 8, 6
 # Segments that overlap in time are stacked, up to this many deep.
 _DEEPEST = 3
 # Past this many in a lane, segments are too thin to read and a close-up is added.
@@ -23,7 +23,8 @@ def timeline(item: Row, people: list[Row], segments: list[Row], most_marks: int)
         (row for row in segments if row["annotator"] in names),
         key=lambda row: (row["side"] is None, row["outcome"] == "match", row["start"]),
     )
-    tiers = list(grouped(segments, "tier"))
+    first_listed = [row for conflict in item["conflicts"][:1] for row in conflict["objects"]]
+    tiers = list(grouped(first_listed + segments, "tier"))
     drawn_tiers = sorted(tiers[:MOST_TIERS], key=lambda tier: tier or "")
     segments = [row for row in segments if row["tier"] in drawn_tiers]
 
@@ -32,8 +33,8 @@ def timeline(item: Row, people: list[Row], segments: list[Row], most_marks: int)
     start = 0 if 0 < start < 4 * (end - start) else start
     strips = [_strip(shown, drawn_tiers, segments, start, end, most_marks * 3 // 4)]
     busiest = max(len(lane) for lane in _lanes(segments).values())
-    worst = next((row for row in segments if row["outcome"] != "match"), None)
-    if busiest > _CROWDED and worst:
+    if busiest > _CROWDED and item["conflicts"]:
+        worst = item["conflicts"][0]
         reach = max((end - start) * _CLOSE_UP_SEGMENTS / busiest, worst["end"] - worst["start"]) / 2
         window = max(worst["start"] - reach, start), min(worst["end"] + reach, end)
         strips.append(_strip(shown, drawn_tiers, segments, *window, most_marks // 4))
@@ -56,6 +57,8 @@ def _strip(
     if end - start < max(_LEAST_SPAN_S, abs(end) * 1e-12):
         room = max(0.5, abs(end) * 1e-9)
         start, end = start - room, end + room
+    # The margin shows where the last segment ends.
+    end += (end - start) / 50
     inside = [row for row in segments if row["end"] >= start and row["start"] <= end]
     lanes = _lanes(inside[:most_marks])
     return {

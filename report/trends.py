@@ -2,7 +2,6 @@
 
 from markupsafe import Markup
 
-from iaaflow.model.alerts import CAUSE_OF_LOSS
 from iaaflow.report.charts import Point, line_chart
 from iaaflow.report.published import Published, Row, grouped
 
@@ -56,13 +55,13 @@ def trends(published: Published) -> list[Row]:
 
 
 def _history(published: Published, stops: str) -> dict[str, list[Row]]:
-    metrics = [metric for _, metric, _ in (*_SET_CHARTS, *_LABEL_CHARTS)] + list(CAUSE_OF_LOSS)
+    metrics = [metric for _, metric, _ in (*_SET_CHARTS, *_LABEL_CHARTS)]
     query = f"""
         select name, version, schema, schemas.kind, scoring, metric, value, ci_low, ci_high, n_items
         from ({stops})
         inner join all_versions.schemas as schemas using (round, version)
         inner join all_versions.agreement using (round, version, schema)
-        where raters = 'human' and list_contains($metrics, metric)
+        where raters = 'human' and (list_contains($metrics, metric) or starts_with(metric, 'loss_'))
         order by place"""
     return grouped(published.rows(query, metrics=metrics))
 

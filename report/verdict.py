@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from iaaflow.model.alerts import SEVERITIES
 from iaaflow.model.wording import counted, quoted
 from iaaflow.report.published import Published, Row, grouped
 from iaaflow.report.text import figure, percent
@@ -34,7 +33,7 @@ def verdict(published: Published) -> Row:
         "baseline": next(iter(between_rounds), None),
         "is_compared": any(row["change"] is not None for row in between_rounds),
         "has_overlap": bool(published.detailed),
-        "has_few_items": all(card["headline"]["n_items"] < FEW_ITEMS for card in cards),
+        "has_few_items": _has_few_items(published),
         "unreliable": [c["schema"] for c in cards if c["grade"] and c["grade"]["is_low"]],
         "machines": published.rows(
             """select schema, raters, metric, value, ci_low, ci_high, n_items, n_pairs, note,
@@ -47,11 +46,16 @@ def verdict(published: Published) -> Row:
     }
 
 
+def _has_few_items(published: Published) -> bool:
+    return all(schema["headline"]["n_items"] < FEW_ITEMS for schema in published.schemas)
+
+
 def _alerts(published: Published) -> list[Row]:
     """Most severe first. What several schemas say in the same words is said once."""
     alerts = published.rows(
         """select severity, cause, message, list(distinct schema order by schema) as schemas
-        from @alerts where is_current group by all order by schemas, cause, message"""
+        from @alerts where is_current group by severity, cause, message
+        order by severity != 'alert', severity = 'info', cause = 'coverage', schemas, message"""
     )
     for alert in alerts:
         # A message ends with what to do, if there is anything to do.
@@ -60,7 +64,11 @@ def _alerts(published: Published) -> list[Row]:
         alert["finding"], alert["advice"] = (
             (f"{finding}.", advice) if is_advice else (alert["message"], "")
         )
-    return sorted(alerts, key=lambda alert: SEVERITIES.index(alert["severity"]))
+    # Short coverage tends to hit every schema, and would bury the alerts that matter more.
+    short = [alert for alert in alerts if alert["cause"] == "coverage"]
+    for alert in alerts:
+        alert["others"] = [name for a in short[1:] for name in a["schemas"] if alert is short[0]]
+    return [alert for alert in alerts if alert["cause"] != "coverage" or alert is short[0]]
 
 
 def _grade(alpha: Row) -> Row | None:
@@ -96,7 +104,8 @@ def _remarks(published: Published, schema: Row) -> Iterator[str]:
             "One click fills in every step here, which flatters the figure; "
             f"{quoted(first_error)} says whether people chose the same step."
         )
-    if headline["n_items"] < FEW_ITEMS:
+    # Where that is so of every schema, the page's headline says it.
+    if headline["n_items"] < FEW_ITEMS and not _has_few_items(published):
         yield f"This rests on only {counted(headline['n_items'], 'item')}: go by the interval."
 
 
@@ -110,8 +119,7 @@ def _on_sets(values: Row, headline: Row) -> Iterator[str]:
             f"In {headline['n_empty_pairs']:,} of {counted(headline['n_pairs'], 'pair')} both "
             f"people marked nothing, which scores 1. Without those it is {figure(nonempty)}."
         )
-    mostly_placement = values["loss_placement"] > (1 - agreement) / 2
-    if values["detection_f1"] - nonempty >= _STRIKING and mostly_placement:
+    if values["detection_f1"] >= 1 - 2 * _NOTICEABLE and values["mean_matched_iou"] < 1 - _STRIKING:
         yield (
             f"People mostly find the same things (detection F1 {figure(values['detection_f1'])}). "
             "The score is lower because a match earns only its overlap, on average "
@@ -128,12 +136,12 @@ def _on_labels(values: Row, labels: list[Row]) -> Iterator[str]:
         chance = percent(sum(label["share"] ** 2 for label in labels))
         why = (
             f"one label dominates: {quoted(commonest['label'], 40)} is "
-            f"{percent(commonest['share'])} of all labels, so"
+            f"{percent(commonest['share'])} of all labels, so "
             if commonest["share"] >= 2 / 3
-            else "with these labels"
+            else ""
         )
         yield (
-            f"Alpha is far below the {percent(raw)} of labels that agree because {why} "
+            f"Alpha is far below the {percent(raw)} of labels that agree because {why}"
             f"guessing alone would agree about {chance} of the time."
         )
     if alpha <= -_NOTICEABLE:

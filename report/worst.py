@@ -52,15 +52,21 @@ def _ranked(published: Published) -> dict[str, list[Row]]:
 def _add_conflicts(published: Published, schema: Row, items: list[Row]) -> None:
     """For objects and segments, only those of the pair that is drawn."""
     among, names = _among(items)
+    if schema["is_set"]:
+        among += " and list_contains($pairs, [item, annotator_a, annotator_b])"
+        names["pairs"] = [[i["item"], i["annotator_a"], i["annotator_b"]] for i in items]
     rows = published.rows(f"from @disagreements where {among}", **names)
     by_item = grouped(rows, "item")
     for item in items:
-        pair = item["annotator_a"], item["annotator_b"]
-        item["conflicts"] = [
-            row
-            for row in by_item[item["item"]]
-            if not schema["is_set"] or (row["annotator_a"], row["annotator_b"]) == pair
-        ]
+        own = by_item[item["item"]]
+        item["conflicts"] = _varied(own) if schema["is_set"] else own
+
+
+def _varied(conflicts: list[Row]) -> list[Row]:
+    """Only the first few are described, so the worst of each kind leads; in time, the longest."""
+    ranked = sorted(conflicts, key=lambda r: (r["agreement"], (r["start"] or 0) - (r["end"] or 0)))
+    leaders = {id(rows[0]) for rows in grouped(ranked, "conflict").values()}
+    return sorted(ranked, key=lambda row: id(row) not in leaders)
 
 
 def _add_drawings(published: Published, schema: Row, items: list[Row], most_marks: int) -> None:
@@ -91,7 +97,7 @@ def _add_drawings(published: Published, schema: Row, items: list[Row], most_mark
             item["drawing"] = step_grid(item, people, own, most_marks)
 
 
-def _among(items: list[Row]) -> tuple[str, dict[str, str]]:
+def _among(items: list[Row]) -> tuple[str, Row]:
     """A condition on constants, which DuckDB pushes down into every table behind a view."""
     names = {f"item_{n}": item["item"] for n, item in enumerate(items)}
     condition = f"schema = $schema and item in ({', '.join(f'${name}' for name in names)})"
