@@ -1,8 +1,10 @@
 """Two annotators' 3D objects from above, with close-ups of their worst conflicts."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
+from markupsafe import Markup
 
 from iaaflow.metrics.arrays import Floats
 from iaaflow.report.charts import round_step
@@ -14,7 +16,9 @@ MOST_CLOSE_UPS = 3
 # map coordinates.
 _UNITS = 4000
 _LEAST_SPAN_M = 1.0
-_VERTICES_PER_MARK = 6
+_VERTICES_PER_MARK, _DOTS_PER_MARK = 6, 12
+# Under this share of the width, a box shows only its outline, and needs a halo for its colour.
+_TINY = 0.01
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,11 @@ class _Window:
         """From the left and from the top, 0 to 1 inside the window."""
         placed: Floats = (points - self.centre) / self.size * [1, -1] + 0.5
         return placed
+
+    def placed(self, points: Floats) -> list[str]:
+        """Each point as `x y` in the drawing's units."""
+        units = self.shares(points) * self.size / self.size[0] * _UNITS
+        return [f"{x} {y}" for x, y in units.clip(-1e7, 1e7).round().astype(int).tolist()]
 
 
 class _Scene:
@@ -61,25 +70,46 @@ class _Scene:
         return _Window.around(np.vstack([self.outlines[n] for n in chosen]), margin, shape, shape)
 
     def view(self, window: _Window, wanted: list[int], most_marks: int) -> Row:
-        """Draws as many of `wanted` as `most_marks` allows; the first are drawn on top."""
-        costs = np.ceil(self.n_vertices[wanted] / _VERTICES_PER_MARK).cumsum()
-        drawn = wanted[: max(int((costs <= most_marks).sum()), 2)]
-        units = window.size / window.size[0] * _UNITS
+        """Outlines `wanted`, the first on top. If they are too many, matches become dots first."""
+        drawn = wanted
+        if self._costs(wanted)[-1] > most_marks:
+            drawn = [n for n in wanted if self.objects[n]["outcome"] != "match"]
+            drawn = drawn[: max(int((self._costs(drawn) <= most_marks).sum()), 2)]
+        dotted = sorted(set(wanted) - set(drawn))
+        # On a grid, so that a crowd of any size takes a bounded number of dots.
+        pitch = window.size[0] / math.sqrt(_DOTS_PER_MARK * most_marks)
+        dots = np.unique(((self.centres[dotted] - window.centre) / pitch).round(), axis=0) * pitch
+        is_tiny = (self.high - self.low).max(axis=1) < window.size[0] * _TINY
         bar = round_step(window.size[0] / 10)
         return {
             "width": _UNITS,
-            "height": round(units[1]),
+            "height": round(_UNITS * window.size[1] / window.size[0]),
             "marks": [
-                self.objects[n] | {"path": self._path(n, window, units)} for n in reversed(drawn)
+                self.objects[n] | {"path": self._path(n, window), "is_tiny": is_tiny[n]}
+                for n in reversed(drawn)
             ],
-            "n_left_out": len(wanted) - len(drawn),
+            "dots": Markup("".join(f"M{dot}h0" for dot in window.placed(dots + window.centre))),
+            "n_dotted": len(dotted),
             "bar": f"{bar:,g} m",
             "bar_share": bar / window.size[0],
         }
 
-    def _path(self, n: int, window: _Window, units: Floats) -> str:
-        points = (window.shares(self.outlines[n]) * units).clip(-1e7, 1e7).round().astype(int)
-        corners = [f"{x} {y}" for x, y in points.tolist()]
+    def anchor(self, n: int) -> Floats:
+        """Where a pin points: the middle of a line, or the top of anything else."""
+        if self.objects[n]["shape"] == "polyline":
+            middle = (len(self.outlines[n]) - 1) / 2
+            x, y = self.outlines[n][[math.floor(middle), math.ceil(middle)]].mean(axis=0)
+        else:
+            x, y = self.centres[n, 0], self.high[n, 1]
+        return np.array([x, y])
+
+    def _costs(self, chosen: list[int]) -> Floats:
+        """The marks used up by each object and those before it."""
+        costs: Floats = np.ceil(self.n_vertices[chosen] / _VERTICES_PER_MARK).cumsum()
+        return costs
+
+    def _path(self, n: int, window: _Window) -> str:
+        corners = window.placed(self.outlines[n])
         if self.objects[n]["shape"] == "cuboid":
             return f"M{' '.join(dict.fromkeys(corners))}z"
         return f"M{' '.join(corners)}h0"
@@ -115,7 +145,7 @@ def birds_eye(item: Row, objects: list[Row], most_marks: int) -> Row:
         drawing["close_ups"].append(
             {
                 "conflict": conflict,
-                "at": whole.shares(np.array([window.centre[0], above.high[focus, 1].max()])),
+                "at": whole.shares(above.anchor(focus[0])),
                 "above": above.view(window, near, most_near),
                 "side": side.view(side.around(focus, 1.5, 0.8), focus, most_near),
                 "differences": differences(*pair) if is_alike else [],

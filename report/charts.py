@@ -11,10 +11,10 @@ from pygal.style import Style
 
 from iaaflow.report.text import shortened
 
-_WIDTH, _HEIGHT = 340, 150
+_WIDTH, _HEIGHT = 290, 140
 _FEWEST_X_LABELS = 4
-# About this many letters fit along the axis.
-_AXIS_LETTERS = 42
+# About this many letters fit along the axis, and under one point.
+_AXIS_LETTERS, _LONGEST_NAME = 36, 15
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def line_chart(title: str, points: list[Point], top: float | None = 1.0) -> Mark
     stride = math.ceil(len(points) / max(room, _FEWEST_X_LABELS))
     # Counted from the end, so that the newest point is always named.
     named = range(len(points) - 1, -1, -stride)[::-1]
-    letters = _AXIS_LETTERS // len(named)
+    letters = min(_AXIS_LETTERS // len(named), _LONGEST_NAME)
     names = [shortened(p.name, letters) if x in named else "" for x, p in enumerate(points)]
     chart = pygal.Line(
         width=_WIDTH,

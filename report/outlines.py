@@ -58,4 +58,4 @@ def _vertices(row: Row) -> Floats:
         return np.array([[row[axis] for axis in "xyz"]])
     vertices: Floats = np.reshape(row["vertices"], (-1, 3))
     kept = np.linspace(0, len(vertices) - 1, min(len(vertices), _MOST_VERTICES))
-    return vertices[kept.round().astype(int)]
+    return vertices.take(kept.round().astype(int), axis=0)

@@ -10,6 +10,7 @@ from iaaflow.report.published import Row
 _UNPRINTABLE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+_LONG_WORD = re.compile(r"\S{100,}")
 _LONGEST_TEXT = 1500
 _LONGEST_TOOLTIP = 600
 
@@ -23,8 +24,9 @@ def shortened(text: str, most: int) -> str:
 
 def printable(value: object) -> object:
     """Applied to all that a template prints, before it is escaped."""
-    is_data = isinstance(value, str) and not isinstance(value, Markup)
-    return shortened(str(value), _LONGEST_TEXT) if is_data else value
+    if not isinstance(value, str) or isinstance(value, Markup):
+        return value
+    return shortened(_LONG_WORD.sub(lambda found: shortened(found[0], 60), value), _LONGEST_TEXT)
 
 
 def name(text: str | None, most: int = 40) -> Markup:

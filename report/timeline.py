@@ -1,5 +1,8 @@
 """Everyone's segments on one item as stacked timelines, the least agreeing pair first."""
 
+import numpy as np
+from markupsafe import Markup
+
 from iaaflow.report.charts import round_numbers
 from iaaflow.report.published import Row, grouped
 
@@ -18,7 +21,7 @@ def timeline(item: Row, people: list[Row], segments: list[Row], most_marks: int)
     people = [person | {"side": sides.get(person["annotator"])} for person in people]
     shown = sorted(people, key=lambda person: person["side"] or "c")[:MOST_ANNOTATORS]
     names = {person["annotator"] for person in shown}
-    # What has to be left out is taken from the end.
+    # Conflicts first, since a crowded strip draws only those one by one.
     segments = sorted(
         (row for row in segments if row["annotator"] in names),
         key=lambda row: (row["side"] is None, row["outcome"] == "match", row["start"]),
@@ -60,20 +63,29 @@ def _strip(
     # The margin shows where the last segment ends.
     end += (end - start) / 50
     inside = [row for row in segments if row["end"] >= start and row["start"] <= end]
-    lanes = _lanes(inside[:most_marks])
+    n_drawn = len(inside)
+    if n_drawn > most_marks:
+        n_conflicts = sum(row["outcome"] not in ("match", "unpaired") for row in inside)
+        n_drawn = min(n_conflicts, most_marks)
+    lanes, banded = _lanes(inside[:n_drawn]), _lanes(inside[n_drawn:])
+    n_cells = max(most_marks // max(len(banded), 1), 10)
     return {
         "tiers": {
             tier: [
-                person | _stacked(lanes.get((tier, person["annotator"]), []), start, end)
+                person
+                | _stacked(lanes.get(key, []), start, end)
+                | {"bands": _bands(banded.get(key, []), start, end, n_cells)}
                 for person in people
+                for key in [(tier, person["annotator"])]
             ]
             for tier in tiers
         },
         "ticks": [
-            ((tick - start) / (end - start), f"{tick:.14g}")
+            (_share(tick, start, end), f"{tick:.14g}")
             for tick in round_numbers(start, end, most=8 if abs(end) < 1e4 else 3)
         ],
-        "n_left_out": max(len(inside) - most_marks, 0),
+        "n_cells": n_cells,
+        "n_banded": len(inside) - n_drawn,
     }
 
 
@@ -83,6 +95,20 @@ def _lanes(segments: list[Row]) -> dict[tuple[str | None, str], list[Row]]:
         for tier, rows in grouped(segments, "tier").items()
         for annotator, lane in grouped(rows, "annotator").items()
     }
+
+
+def _bands(lane: list[Row], start: float, end: float, n_cells: int) -> Markup:
+    """A path over the stretches that the segments cover, in a strip `n_cells` wide."""
+    is_covered = np.zeros(n_cells + 2, dtype=bool)
+    for row in lane:
+        first, last = (int(_share(row[k], start, end) * (n_cells - 1)) for k in ("start", "end"))
+        is_covered[first + 1 : last + 2] = True
+    runs = np.flatnonzero(np.diff(is_covered)).reshape(-1, 2)
+    return Markup("".join(f"M{left} 1H{right}" for left, right in runs))
+
+
+def _share(time: float, start: float, end: float) -> float:
+    return min(max((time - start) / (end - start), 0), 1)
 
 
 def _stacked(lane: list[Row], start: float, end: float) -> Row:
@@ -96,7 +122,7 @@ def _stacked(lane: list[Row], start: float, end: float) -> Row:
             free_from += [row["end"]] * (len(free_from) < _DEEPEST)
             level = len(free_from) - 1
         free_from[level] = max(free_from[level], row["end"])
-        left, right = (min(max((row[k] - start) / (end - start), 0), 1) for k in ("start", "end"))
+        left, right = _share(row["start"], start, end), _share(row["end"], start, end)
         # An instant still gets a sliver, inside the strip.
         width = max(right - left, 0.002)
         marks.append(row | {"left": min(left, 1 - width), "share": width, "level": level})

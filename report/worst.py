@@ -7,7 +7,7 @@ from iaaflow.report.timeline import timeline
 
 MOST_DRAWN, MOST_LISTED = 3, 8
 # Shapes and cells for one item, and for all the drawings of a page: these bound its size.
-_MOST_MARKS, _MOST_MARKS_IN_ALL = 1500, 12_000
+_MOST_MARKS, _MOST_MARKS_IN_ALL = 1500, 9000
 
 
 def worst_items(published: Published) -> list[Row]:

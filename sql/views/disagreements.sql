@@ -39,16 +39,23 @@ set_conflicts as (
         matches.version,
         matches.schema,
         matches.item,
-        if(matches.outcome = 'match', 'loose_match', matches.outcome) as conflict,
+        coalesce(nullif(matches.outcome, 'match'), 'loose_match') as conflict,
         matches.annotator_a,
         matches.annotator_b,
         matches.label_a,
         matches.label_b,
-        coalesce(matches.iou, 0) * if(matches.outcome = 'label_conflict', 0.5, 1) as agreement,
+        case matches.outcome
+            when 'match' then matches.iou
+            when 'label_conflict' then matches.iou / 2
+            else 0
+        end as agreement,
         matches.object_a,
         matches.object_b,
         matches.iou,
-        if(matches.object_a is null, matches.annotator_b, matches.annotator_a) as annotator,
+        case
+            when matches.object_a is null then matches.annotator_b
+            else matches.annotator_a
+        end as annotator,
         coalesce(matches.object_a, matches.object_b) as object
     from main.matches as matches
     inner join main.schemas as schemas using (round, version, schema)
@@ -56,7 +63,7 @@ set_conflicts as (
         matches.raters = 'human'
         and (
             matches.outcome != 'match'
-            or matches.iou < if(schemas.kind = 'segments', 0.75, 0.5) - 1e-9
+            or matches.iou < case when schemas.kind = 'segments' then 0.75 else 0.5 end - 1e-9
         )
 ),
 
