@@ -113,7 +113,10 @@ def alerts_as_it_grows(nights, baseline, first_judged=1):
         if version >= first_judged:
             earlier = {back: items[back] for back in versions_to_look_back_to(version)}
             current = replace(night, version=version, parts=parts)
-            if any(a.severity == "alert" for a in judge(current, baseline, SETTINGS, earlier)[1]):
+            alerts = judge(current, baseline, SETTINGS, earlier, night.schemas if earlier else ())[
+                1
+            ]
+            if any(alert.severity == "alert" for alert in alerts):
                 return True
     return False
 

@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from iaaflow.tasks.ingest import Batch, ingest
+    from iaaflow.tasks.ingest import Batch, default_name, ingest
     from iaaflow.tasks.results import Findings
 
     settings_file, potato_config = config_files(arguments)
@@ -41,7 +41,8 @@ def execute(arguments: argparse.Namespace) -> int:
             ).items():
                 # Exports of different rounds often have the same file name.
                 taken = [name for name, _, _ in rounds]
-                unique = f"{name}-{len(taken) + 1}" if name in taken else name
+                is_clash = name in taken and name == default_name(source)
+                unique = f"{name}-{len(taken) + 1}" if is_clash else name
                 rounds.append((unique, source, Findings.of(annotations)))
 
     def relative(file: Path) -> str:
@@ -52,8 +53,10 @@ def execute(arguments: argparse.Namespace) -> int:
         "# annotators_per_item = 2  # default: the source's own quota, else 2",
         f"machines = [{', '.join(map(_string, machines))}]  # kept out of the people's figures",
     ]
-    for name, source, _ in rounds:
-        lines += ["", "[[rounds]]", f"name = {_string(name)}", f"sources = [{relative(source)}]"]
+    names = list(dict.fromkeys(name for name, _, _ in rounds))
+    for name in names:
+        sources = ", ".join(relative(source) for own, source, _ in rounds if own == name)
+        lines += ["", "[[rounds]]", f"name = {_string(name)}", f"sources = [{sources}]"]
         lines += [f"potato_config = {relative(potato_config)}"] if potato_config else []
     schemas = {name: schema for _, _, found in rounds for name, schema in found.schemas.items()}
     for schema in schemas.values():
@@ -63,7 +66,7 @@ def execute(arguments: argparse.Namespace) -> int:
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}") from None
 
-    say(f"Wrote {path}: {counted(len(rounds), 'round')}; schemas: {listed(schemas, 12)}")
+    say(f"Wrote {path}: {counted(len(names), 'round')}; schemas: {listed(schemas, 12)}")
     for name, why in {
         n: why for _, _, found in rounds for n, why in found.not_scored.items()
     }.items():

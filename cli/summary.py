@@ -23,7 +23,7 @@ def show(results: list[Result], as_json: bool) -> None:
     for result in results:
         if as_json:
             print(json.dumps(result.as_json(), ensure_ascii=False, allow_nan=False))
-            for message in (*_rejects(result), *_notes(result.findings)):
+            for message in (*_rejects(result), *_notes(result.findings), *_not_compared(result)):
                 say(message.strip())
         else:
             print("\n\n".join("\n".join(lines) for lines in _sections(result) if lines), end="\n\n")
@@ -98,7 +98,7 @@ def _sections(result: Result) -> Iterator[list[str]]:
         "Input",
         [
             paragraph(line)
-            for line in (*_rejects(result), *_notes(findings), *_not_comparable(result))
+            for line in (*_rejects(result), *_notes(findings), *_not_compared(result))
         ],
     )
 
@@ -199,9 +199,16 @@ def _notes(findings: Findings) -> list[str]:
     ]
 
 
-def _not_comparable(result: Result) -> list[str]:
-    if result.shifts.is_empty():
+def _not_compared(result: Result) -> list[str]:
+    """Silence about a schema should mean that it held steady, so say where it does not."""
+    if not result.has_earlier_round:
         return []
-    apart = result.shifts.filter(pl.col("note").str.starts_with("not comparable"))
-    rows = apart.select("schema", "baseline_round", "note").unique().sort("schema").rows()
-    return [f"{schema} and its baseline, {baseline}, are {note}" for schema, baseline, note in rows]
+    shifts = result.shifts.filter(scope="round")
+    lines = []
+    for name, schema in result.findings.schemas.items():
+        own = shifts.filter(schema=name, metric=schema.headline).to_dicts()
+        if not own:
+            lines.append(f"Not compared: {name}: no baseline round has this schema")
+        elif own[0]["change"] is None:
+            lines.append(f"Not compared with {own[0]['baseline_round']}: {name}: {own[0]['note']}")
+    return lines

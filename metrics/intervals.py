@@ -18,8 +18,8 @@ from scipy.special import stdtrit
 from iaaflow.metrics.arrays import Floats, Ints
 
 LEVEL = 0.95
-# A spread below this is rounding, not information.
-_NO_VARIANCE = 1e-20
+# Items that vary less than this differ by the rounding of large coordinates, if at all.
+_NO_VARIANCE = 1e-12
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,10 @@ class Estimate:
         n = len(self.items)
         variance = (n - 1) / n * float(np.square(self.influence).sum())
         unit_variance = self.scale.variance(self.value)
-        if variance > _NO_VARIANCE and unit_variance > 0:
+        if np.isnan(self.without_item).any():
+            # The figure is undefined without one item, so that item is all there is to go on.
+            n, n_effective = 1, 1.0
+        elif variance * n > _NO_VARIANCE and unit_variance > 0:
             n_effective = min(unit_variance / variance, self.most_observations)
         else:
             n_effective = n
@@ -118,7 +121,7 @@ def change(before: Estimate, after: Estimate, level: float = LEVEL) -> Contrast:
 def _correlation(a: Estimate, b: Estimate) -> float:
     _, in_a, in_b = np.intersect1d(a.items, b.items, assume_unique=True, return_indices=True)
     spread_a, spread_b = np.square(a.influence).sum(), np.square(b.influence).sum()
-    if len(in_a) == 0 or min(spread_a, spread_b) <= _NO_VARIANCE:
+    if len(in_a) == 0 or min(spread_a * len(a.items), spread_b * len(b.items)) <= _NO_VARIANCE:
         return 0.0
     shared = float((a.influence[in_a] * b.influence[in_b]).sum() / math.sqrt(spread_a * spread_b))
     # A few items cannot show that two figures move exactly as one.

@@ -59,7 +59,7 @@ class ScheduleSettings(Struct, frozen=True):
 
 
 class SettingsFile(Struct, frozen=True):
-    annotators_per_item: Annotated[int, Meta(ge=1)] | None = None
+    annotators_per_item: Annotated[int, Meta(ge=1, le=1_000_000)] | None = None
     machines: tuple[Name, ...] = ()
     rounds: tuple[RoundSettings, ...] = ()
     schemas: dict[str, SchemaSettings] = field(default_factory=dict)

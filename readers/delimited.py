@@ -19,6 +19,9 @@ HEADER_LINES = 50
 _SEPARATORS = ",;\t|"
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
+# A cell can hold a whole stored answer.
+csv.field_size_limit(2**31 - 1)
+
 
 @dataclass(frozen=True)
 class Header:

@@ -50,7 +50,11 @@ def _record_bytes(records: pl.DataFrame) -> NDArray[np.uint8]:
         text[rows] ^= _digests([run.tobytes() for run in runs])
 
     # Adding 0.0 turns -0.0 into 0.0.
-    numbers = records.select(pl.col(COORDINATES if is_object else ["step"]).fill_null(0))
+    numbers = records.select(
+        pl.col(COORDINATES).fill_null(0)
+        if is_object
+        else pl.col("step").cast(pl.Float64).fill_null(np.inf)
+    )
     packed = np.ascontiguousarray(numbers.to_numpy(order="c") + 0.0, "<f8")
     return np.hstack([text, packed.view(np.uint8)])
 

@@ -1,20 +1,26 @@
 """Tells a source's format from its content, and hands it to that format's reader."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
 from iaaflow.model.errors import IncompleteFileError, InputError
 from iaaflow.model.files import read_bytes, read_text
+from iaaflow.model.progress import announce
 from iaaflow.model.wording import listed, quoted
 from iaaflow.readers import potato_csv, potato_jsonl, potato_study, table
 from iaaflow.readers.potato_config import PotatoConfig
+from iaaflow.readers.potato_submissions import Submissions, by_study
 from iaaflow.readers.reading import Reading
+
+# Potato's files are decoded only once all of a study's are in, since each may hold a part.
+Found = Sequence[Reading | Submissions]
 
 
 class Reader(Protocol):
     def recognises(self, path: Path, head: str, /) -> bool: ...
 
-    def read(self, path: Path, config: PotatoConfig | None, /) -> list[Reading]: ...
+    def read(self, path: Path, config: PotatoConfig | None, /) -> Found: ...
 
 
 READERS: dict[str, Reader] = {
@@ -27,7 +33,25 @@ _DATA_SUFFIXES = (".csv", ".tsv", ".jsonl")
 _HEAD_BYTES = 1 << 18
 
 
-def read_source(path: Path, config: PotatoConfig | None, format_name: str | None) -> list[Reading]:
+def read_sources(
+    paths: list[Path], config: PotatoConfig | None, format_name: str | None
+) -> list[Reading]:
+    notes: list[str] = []
+    found: list[Reading | Submissions] = []
+    for path in paths:
+        announce(f"Reading {path}")
+        found += _read(path, config, format_name, notes)
+    readings = [entry for entry in found if isinstance(entry, Reading)]
+    studies = by_study([entry for entry in found if isinstance(entry, Submissions)])
+    readings += [study.reading() for study in studies]
+    for reading in readings:
+        reading.notes += notes
+    return readings
+
+
+def _read(
+    path: Path, config: PotatoConfig | None, format_name: str | None, notes: list[str]
+) -> Found:
     """A folder that is not a Potato study stands for the CSV, TSV and JSONL files in it."""
     if format_name and format_name not in READERS:
         raise InputError(f"unknown format {format_name!r}; the formats are {listed(READERS, 20)}")
@@ -43,10 +67,9 @@ def read_source(path: Path, config: PotatoConfig | None, format_name: str | None
     files = [entry for entry in entries if entry.suffix.lower() in _DATA_SUFFIXES]
     if not files:
         raise InputError(f"{path}: not a Potato study, and holds no CSV, TSV or JSONL file")
-    readings = [reading for file in files for reading in read_source(file, config, format_name)]
     if others := [entry.name for entry in entries if entry not in files]:
-        readings[0].notes.append(f"not read in {path}: {listed(others)}")
-    return readings
+        notes.append(f"not read in {path}: {listed(others)}")
+    return [entry for file in files for entry in _read(file, config, format_name, notes)]
 
 
 def _format_of(path: Path) -> str:

@@ -4,7 +4,7 @@ import json
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -27,6 +27,11 @@ def read_json_lines(
             yield number, decode(line, shape, path, number)
 
 
+def parse_leniently(text: str) -> Any:
+    """Takes NaN, and puts `?` for the half of an emoji that a browser leaves when it cuts text."""
+    return json.loads(json.dumps(json.loads(text), ensure_ascii=False).encode(errors="replace"))
+
+
 def decode(data: bytes, shape: type[T], path: Path, line: int = 1) -> T:
     try:
         try:
@@ -35,7 +40,7 @@ def decode(data: bytes, shape: type[T], path: Path, line: int = 1) -> T:
             raise
         except (msgspec.DecodeError, UnicodeDecodeError):
             # Python writes NaN, which only its own parser reads; that one also names the line.
-            return msgspec.convert(json.loads(data.decode()), shape)
+            return msgspec.convert(parse_leniently(data.decode()), shape)
     except msgspec.ValidationError as error:
         raise InputError(f"{path}: line {line}: {error}") from None
     except UnicodeDecodeError as error:

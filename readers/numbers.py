@@ -20,11 +20,11 @@ _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([, '’]\d{3})+(\.\d*)?")
 
 
 def parse_numbers(path: Path, rows: pl.DataFrame, columns: list[str]) -> pl.DataFrame:
-    """Turns `columns` into numbers. A cell that is not one gives its row a `problem`."""
+    """Turns `columns` into numbers. NaN is a blank; other text gives its row a `problem`."""
     plain = rows.select(pl.col(columns).cast(pl.Float64, strict=False))
     odd = [name for name in columns if plain[name].null_count() > rows[name].null_count()]
     if not odd:
-        return rows.with_columns(plain)
+        return rows.with_columns(plain.fill_nan(None))
 
     decimal_comma = _uses_decimal_comma(path, rows, columns)
     for name in columns if decimal_comma else odd:
@@ -39,7 +39,7 @@ def parse_numbers(path: Path, rows: pl.DataFrame, columns: list[str]) -> pl.Data
         rows = rows.with_columns(
             number, problem=pl.coalesce("problem", pl.when(is_bad).then(reason))
         )
-    return rows.with_columns(pl.col(columns).cast(pl.Float64))
+    return rows.with_columns(pl.col(columns).cast(pl.Float64).fill_nan(None))
 
 
 def _uses_decimal_comma(path: Path, rows: pl.DataFrame, columns: list[str]) -> bool:

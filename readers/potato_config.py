@@ -1,39 +1,44 @@
 """A Potato study's `config.yaml`: its schemes, its machines, its quota and where its files are."""
 
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 import yaml
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 
 from iaaflow.model.errors import InputError
 from iaaflow.model.files import read_text
+
+Count = Annotated[int, Meta(le=1_000_000)]
 
 
 class Scheme(Struct):
     name: str | int
     annotation_type: str
     labels: Any = None
+    tiers: Any = None
     mode: str | None = None
     allow_neutral: bool | None = None
     steps_key: str = "steps"
     display_logic: Any = None
 
     def declared_labels(self) -> tuple[str, ...]:
-        labels = self.labels if isinstance(self.labels, list) else []
+        tiers = self.tiers if isinstance(self.tiers, list) else []
+        lists = [self.labels, *(tier.get("labels") for tier in tiers if isinstance(tier, dict))]
+        labels = [label for own in lists if isinstance(own, list) for label in own]
         return tuple(str(e.get("name") if isinstance(e, dict) else e) for e in labels)
 
 
 class OverlapSample(Struct):
-    fraction: float
-    count: int
+    fraction: Annotated[float, Meta(ge=0, le=1)]
+    count: Count
     seed: int | None = None
     stratify_by: str | None = None
 
 
 class Quota(Struct):
-    default: int | None = None
+    default: Count | None = None
     overlap_sample: OverlapSample | None = None
 
 
@@ -61,9 +66,9 @@ class ConfigFile(Struct):
     data_sources: Any = None
     item_properties: ItemProperties = field(default_factory=ItemProperties)
     annotation_schemes: list[Scheme] = field(default_factory=list)
-    num_annotators_per_item: int | Quota | None = None
-    max_annotations_per_item: int | None = None
-    min_annotators_per_instance: int | None = None
+    num_annotators_per_item: Count | Quota | None = None
+    max_annotations_per_item: Count | None = None
+    min_annotators_per_instance: Count | None = None
     random_seed: int = 1234
     machine_annotators: Machines = field(default_factory=Machines)
 
@@ -104,11 +109,13 @@ def load_potato_config(path: Path) -> PotatoConfig:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise InputError(f"{path}: line {line}: not valid YAML: {error.problem}") from None
-    except (yaml.YAMLError, msgspec.ValidationError) as error:
+    except (yaml.YAMLError, ValueError) as error:
         raise InputError(f"{path}: {str(error).splitlines()[0]}") from None
     return PotatoConfig(**msgspec.structs.asdict(parsed), path=path)
 
 
 def _schemes_of_phases(phases: Any) -> list[Any]:
-    phases = phases.values() if isinstance(phases, dict) else phases or []
+    phases = (
+        phases.values() if isinstance(phases, dict) else phases if isinstance(phases, list) else []
+    )
     return [s for p in phases if isinstance(p, dict) for s in p.get("annotation_schemes") or []]

@@ -8,7 +8,6 @@ from iaaflow.model.settings import MISSING_SPELLINGS
 from iaaflow.readers.delimited import LINE, find_header, read_rows
 from iaaflow.readers.potato_config import PotatoConfig
 from iaaflow.readers.potato_submissions import Submissions, is_machine
-from iaaflow.readers.reading import Reading
 from iaaflow.readers.text import clean_id, clean_ids, clean_label, fold
 
 _REQUIRED = ("instance_id", "user_id")
@@ -18,7 +17,7 @@ def recognises(path: Path, head: str) -> bool:
     return find_header(head, _REQUIRED) is not None
 
 
-def read(path: Path, config: PotatoConfig | None) -> list[Reading]:
+def read(path: Path, config: PotatoConfig | None) -> list[Submissions]:
     header, rows = read_rows(path, _REQUIRED)
     rows = rows.with_columns(clean_ids(pl.exclude(LINE)))
     rows = rows.filter(pl.any_horizontal(pl.exclude(LINE).is_not_null()))
@@ -49,7 +48,7 @@ def read(path: Path, config: PotatoConfig | None) -> list[Reading]:
             submissions.machines.add(annotator)
         stored = [(*key, row[index]) for index, key in entries.items() if row[index] is not None]
         submissions.add(item, annotator, str(path), row[-1], stored)
-    return [submissions.reading()]
+    return [submissions]
 
 
 def _scheme_and_name(column: str, example: object, declared: list[str]) -> tuple[str, str]:

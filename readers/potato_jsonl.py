@@ -8,7 +8,6 @@ from msgspec import Struct
 from iaaflow.readers.json_files import read_json_lines
 from iaaflow.readers.potato_config import PotatoConfig
 from iaaflow.readers.potato_submissions import Submissions, is_machine
-from iaaflow.readers.reading import Reading
 
 
 class _Record(Struct):
@@ -24,7 +23,7 @@ def recognises(path: Path, head: str) -> bool:
     return head.lstrip().startswith("{") and any(key in head for key in keys)
 
 
-def read(path: Path, config: PotatoConfig | None) -> list[Reading]:
+def read(path: Path, config: PotatoConfig | None) -> list[Submissions]:
     submissions = Submissions(config)
     for line, record in read_json_lines(path, _Record):
         annotator = str(record.user_id)
@@ -36,4 +35,4 @@ def read(path: Path, config: PotatoConfig | None) -> list[Reading]:
             (s, name, value) for s, named in record.labels.items() for name, value in named.items()
         ]
         submissions.add(str(record.instance_id), annotator, str(path), line, stored)
-    return [submissions.reading()]
+    return [submissions]

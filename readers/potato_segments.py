@@ -91,13 +91,14 @@ def decode_segments(question: Question) -> list[Decoded]:
     records = records.with_columns(shape=pl.lit("segment"))
     decoded = Decoded(question.schema("segments"), records, problems)
     if annotation_type == "video_annotation":
-        n_answers = sum(1 for value in values if _FRAME_WORK.search(str(value)))
-        if n_answers and records.is_empty():
-            # These would otherwise be empty answers, which agree.
+        by_frame = {i for i, value in enumerate(values) if _FRAME_WORK.search(str(value))}
+        # These would otherwise be empty answers, which agree.
+        decoded.missing = sorted(by_frame - set(records["answer"].unique()) - set(problems))
+        if by_frame and records.is_empty():
             decoded.not_scored = "video keyframes, frame labels and tracks are not supported yet"
-        elif n_answers:
+        elif by_frame:
             decoded.note = (
                 f"{question.name}: only segments are scored, not the keyframes, frame labels "
-                f"or tracks in {counted(n_answers, 'answer')}"
+                f"or tracks in {counted(len(by_frame), 'answer')}"
             )
     return [decoded]

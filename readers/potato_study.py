@@ -11,7 +11,6 @@ from iaaflow.model.files import read_bytes
 from iaaflow.readers.json_files import read_json, read_json_lines
 from iaaflow.readers.potato_config import PotatoConfig, load_potato_config
 from iaaflow.readers.potato_submissions import Submissions, is_machine
-from iaaflow.readers.reading import Reading
 from iaaflow.readers.text import clean_id
 
 YAML_SUFFIXES = (".yaml", ".yml")
@@ -44,14 +43,15 @@ def recognises(path: Path, head: str) -> bool:
     return path.suffix.lower() in YAML_SUFFIXES or '"instance_id_ordering"' in head
 
 
-def read(path: Path, config: PotatoConfig | None) -> list[Reading]:
+def read(path: Path, config: PotatoConfig | None) -> list[Submissions]:
     """`path` is the study's folder or config, its folder of annotators, or a state file."""
     own = [path] if path.suffix.lower() in YAML_SUFFIXES else _configs_in(path)
     if len(own) > 1 and not config:
         raise InputError(f"{path}: holds {own[0].name} and {own[1].name}; name the one to use")
     if own:
         study = load_potato_config(own[0]) if len(own) == 1 or not config else config
-        config, folder = config or study, study.resolve(study.output_annotation_dir)
+        folder = _output_folder(study)
+        config = config or study
         states = _states_in(folder)
     else:
         folder = path
@@ -75,9 +75,25 @@ def read(path: Path, config: PotatoConfig | None) -> list[Reading]:
         for item, spans in state.instance_id_to_span_to_value.items():
             if spans and item not in answers:
                 submissions.add(item, annotator, source, None, ())
-    reading = submissions.reading()
-    reading.dates = _saved_at
-    return [reading]
+    submissions.dates = _saved_at
+    return [submissions]
+
+
+def _output_folder(study: PotatoConfig) -> Path:
+    """A copy of a study keeps any absolute paths of the original, which may have moved on."""
+    named = study.resolve(study.output_annotation_dir)
+    output = Path(study.output_annotation_dir)
+    beside = study.path.parent / (output.name if output.is_absolute() else output)
+    is_fixed = output.is_absolute() or Path(study.task_dir).is_absolute()
+    if not is_fixed or not _states_in(beside) or beside.resolve() == named.resolve():
+        return named
+    if _states_in(named):
+        raise InputError(
+            f"{study.path}: it points to the answers in {named}, but there are others in {beside}; "
+            "give the folder that you mean as the source, with this file as --config"
+        )
+    study.task_dir = "."
+    return beside
 
 
 def _configs_in(folder: Path) -> list[Path]:
@@ -96,8 +112,9 @@ def _states_in(folder: Path) -> list[Path]:
 def _saved_at(state_file: str) -> dict[tuple[str, str], datetime]:
     """Answers carry no time of their own, but the history beside them does."""
     history = Path(state_file).with_name("annotation_history.jsonl")
+    is_dated = Path(state_file).name == _STATE and history.exists()
     saved = {}
-    for _, change in read_json_lines(history, _Change) if history.exists() else ():
+    for _, change in read_json_lines(history, _Change) if is_dated else ():
         # The server's time has no zone, but it is always there and is one clock for the study.
         if time := change.timestamp or change.client_timestamp:
             key = clean_id(str(change.schema_name)), clean_id(str(change.instance_id))

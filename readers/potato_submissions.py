@@ -21,7 +21,7 @@ from iaaflow.readers.potato_config import PotatoConfig
 from iaaflow.readers.potato_items import Items, load_items
 from iaaflow.readers.potato_schemes import DECODERS, UNKNOWN, infer_scheme
 from iaaflow.readers.potato_values import Decoded, Entries, Question
-from iaaflow.readers.reading import SHAPES_2D, Reading
+from iaaflow.readers.reading import SHAPES_2D, Dates, Reading
 from iaaflow.readers.text import clean_id, clean_ids
 
 _REASONS = {
@@ -45,6 +45,7 @@ class Submissions:
         self.entries: dict[str, Entries] = defaultdict(Entries)
         self.assigned: list[pl.DataFrame] = []
         self.other_schemes: set[str] = set()
+        self.dates: Dates | None = None
         declared = config.machine_annotators.annotators if config else []
         self.machines = {str(machine.id) for machine in declared}
 
@@ -66,6 +67,18 @@ class Submissions:
     def assign(self, annotator: str, items: list[str | int]) -> None:
         frame = pl.DataFrame({"item": list(map(str, items))}, schema={"item": pl.String})
         self.assigned.append(frame.with_columns(annotator=pl.lit(annotator)))
+
+    def absorb(self, other: "Submissions") -> None:
+        for scheme, theirs in other.entries.items():
+            stored = self.entries[scheme]
+            stored.submission += [len(self.rows) + index for index in theirs.submission]
+            stored.name += theirs.name
+            stored.value += theirs.value
+        self.rows += other.rows
+        self.assigned += other.assigned
+        self.other_schemes |= other.other_schemes
+        self.machines |= other.machines
+        self.dates = self.dates or other.dates
 
     def reading(self) -> Reading:
         items = load_items(self.config) if self.config else Items()
@@ -129,6 +142,7 @@ class Submissions:
                     ),
                 ]
             ),
+            dates=self.dates,
             not_scored=not_scored,
             notes=[*items.notes, *(result.note for result, _ in decoded if result.note)],
         )
@@ -141,6 +155,20 @@ class Submissions:
             for submission, value in zip(entries.submission, entries.value, strict=True):
                 (idle if name in image_schemes and value == "[]" else worked).add(submission)
         return pl.int_range(len(self.rows), eager=True).is_in(list(idle - worked))
+
+
+def by_study(files: list[Submissions]) -> list[Submissions]:
+    """Joins the files of one study: those with one config, and any without that share a scheme."""
+    studies: list[Submissions] = []
+    for file in sorted(files, key=lambda file: (file.config is None, -len(file.entries))):
+        for study in studies:
+            known = {*study.entries, *(study.config.schemes() if study.config else ())}
+            if study.config is file.config if file.config else known & file.entries.keys():
+                study.absorb(file)
+                break
+        else:
+            studies.append(file)
+    return studies
 
 
 def _cleaned(frame: pl.DataFrame) -> pl.DataFrame:
@@ -175,6 +203,8 @@ def _answers(decoded: list[tuple[Decoded, Entries]], submitted: pl.DataFrame) ->
                 ),
             )
         )
+        if result.missing:
+            answers[-1] = answers[-1].filter(~(pl.col("answer") - first).is_in(result.missing))
         records = result.records.with_columns(pl.col("answer") + first)
         (objects if result.schema.is_set else labels).append(records)
         first += len(entries.value)

@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from iaaflow.model.tables import Kind, Schema
+from iaaflow.readers.json_files import parse_leniently
 from iaaflow.readers.potato_config import Scheme
 from iaaflow.readers.potato_items import Items
 
@@ -49,7 +50,8 @@ class Question:
 class Decoded:
     """One schema's records. `answer` is a position in the question's entries.
 
-    `problems` holds the answers that could not be parsed.
+    `problems` holds the answers that could not be parsed, and `missing` those that have no
+    records and yet are not empty.
     """
 
     schema: Schema
@@ -57,6 +59,7 @@ class Decoded:
     problems: dict[int, str] = field(default_factory=dict)
     not_scored: str | None = None
     note: str | None = None
+    missing: list[int] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -101,7 +104,7 @@ def _chunks(values: list[Any]) -> Iterator[tuple[int, list[str]]]:
 
 def _one_by_one(text: str, layout: Layout, answer: int, faults: list[Any]) -> list[Any]:
     """Keeps a value's good records, with None in the place of each bad one."""
-    container = msgspec.convert(json.loads(text), layout.container[Any], strict=False)
+    container = msgspec.convert(parse_leniently(text), layout.container[Any], strict=False)
     records: list[Any] = []
     for position, given in enumerate(layout.records(container), 1):
         # Where records are filed under a key, they come as (key, record).

@@ -9,7 +9,7 @@ from iaaflow.model.tables import Schema
 from iaaflow.model.wording import counted
 from iaaflow.readers.digests import answer_digests
 
-CONFLICT = "conflict: the annotator has another, different answer, and nothing says which is later"
+CONFLICT = "conflict: the annotator has another, different answer, and the two are not dated apart"
 
 # When an answer was saved, given its reading, its source and its item.
 SavedAt = Callable[[int, str, str], datetime | None]

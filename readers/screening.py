@@ -34,7 +34,7 @@ def screen(
     answers = answers.sort("item", "annotator", "source", "line", "answer")
     answers, records = renumber(answers, records)
     records = records.with_columns(is_table=answers["is_table"].gather(records["answer"]))
-    records = settle_labels(schema, records, notes)
+    records = settle_labels(schema, answers, records, notes)
     if schema.is_set:
         records = _in_order(schema, mark_unusable_objects(records), OBJECT_VALUES, notes)
     else:
@@ -64,12 +64,15 @@ def screen(
     )
     rejects = stack([describe(unusable, schema.is_set), describe(refused, schema.is_set)], REJECTS)
     standing = answers.filter(pl.col("status") != "rejected")
-    refuse_if_too_many(
-        f"schema {schema.name!r}",
-        rejects,
-        n_rejected=unusable.height + int(refused["n_usable"].clip(1).sum()),
-        n_usable=int(standing["n_usable"].sum()),
-    )
+    # A machine's many sound records must not hide that people's were lost.
+    for whose, is_theirs in ("", pl.lit(True)), ("people's answers to ", ~pl.col("is_machine")):
+        lost, whole = unusable.filter(is_theirs), refused.filter(is_theirs)
+        refuse_if_too_many(
+            f"{whose}schema {schema.name!r}",
+            rejects,
+            n_rejected=lost.height + int(whole["n_usable"].clip(1).sum()),
+            n_usable=int(standing.filter(is_theirs)["n_usable"].sum()),
+        )
     if standing.height < answers.height or standing["n_usable"].sum() < records.height:
         records = records.filter(pl.col("answer").is_in(standing["answer"].implode()))
     placed = answers.drop_nulls(["item", "annotator"])

@@ -1,15 +1,20 @@
 """Settles which of a schema's labels are the same, which are ignored and which mean no value."""
 
 from collections import defaultdict
+from collections.abc import Callable
 
 import polars as pl
 
+from iaaflow.model.errors import InputError
+from iaaflow.model.settings import MISSING_SPELLINGS
 from iaaflow.model.tables import Schema
 from iaaflow.model.wording import counted, listed, quoted
 from iaaflow.readers.text import clean_label, fold, map_distinct
 
 
-def settle_labels(schema: Schema, records: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
+def settle_labels(
+    schema: Schema, answers: pl.DataFrame, records: pl.DataFrame, notes: list[str]
+) -> pl.DataFrame:
     """Each label and tier under one spelling, without the records of ignored labels."""
     declared = set(map(clean_label, schema.declared_labels))
     keeps_case = schema.settings.case_sensitive or len(set(map(fold, declared))) < len(declared)
@@ -23,9 +28,7 @@ def settle_labels(schema: Schema, records: pl.DataFrame, notes: list[str]) -> pl
         for spelling in records[name].drop_nulls().unique().sort():
             spellings[key(spelling)].append(spelling)
 
-        # `None` beside `none` is that label in another case, not a blank.
-        blanks = set(schema.settings.missing_labels) - declared
-        absent = [s for alike in spellings.values() if blanks.issuperset(alike) for s in alike]
+        absent = _blanks_among(schema, answers, records, name, key, declared)
         is_absent = pl.col(name).is_in(absent) & pl.col("is_table")
         if absent and (n_absent := records.select(is_absent.sum()).item()):
             records = records.with_columns(pl.when(~is_absent).then(name).alias(name))
@@ -36,7 +39,7 @@ def settle_labels(schema: Schema, records: pl.DataFrame, notes: list[str]) -> pl
 
         merged: dict[str, str] = {}
         for alike in spellings.values():
-            if len(alike) > 1 and not set(alike) <= set(absent):
+            if len(alike := [s for s in alike if s not in absent]) > 1:
                 kept = max(alike, key=lambda s: (s in declared, s.isascii(), s))
                 others = [spelling for spelling in alike if spelling != kept]
                 merged |= dict.fromkeys(others, kept)
@@ -57,3 +60,33 @@ def settle_labels(schema: Schema, records: pl.DataFrame, notes: list[str]) -> pl
     if labels := [label for label in used if key(label) in ignored]:
         return records.filter(~pl.col("label").is_in(labels).fill_null(False))
     return records
+
+
+def _blanks_among(
+    schema: Schema,
+    answers: pl.DataFrame,
+    records: pl.DataFrame,
+    name: str,
+    key: Callable[[str], str],
+    declared: set[str],
+) -> list[str]:
+    """The spellings in a column that mean no value, judged by what people wrote beside them."""
+    blanks = set(records[name].unique()).intersection(schema.settings.missing_labels) - declared
+    if not blanks or schema.settings.missing_labels is not MISSING_SPELLINGS:
+        return sorted(blanks)
+    by_people = records.filter(~answers["is_machine"].gather(records["answer"]))
+    others = set(by_people[name].drop_nulls().unique()) - blanks
+    # `None` beside `none` is that label in another case, and `-` beside `+` is a sign.
+    real = {*map(key, others), *(["-"] if "+" in others else [])}
+    blanks = {spelling for spelling in blanks if key(spelling) not in real}
+
+    words = sorted(other for other in others if len(other) > 1 and other.istitle())
+    doubtful = by_people.filter(pl.col(name) == "None", "is_table")
+    if "None" in blanks and len(blanks) < 3 and words and doubtful.height and not schema.is_set:
+        answer, line = doubtful.sort("position").select("answer", "position").row(0)
+        raise InputError(
+            f"{answers['source'][answer]}: line {line}: 'None' could be a label like "
+            f"{quoted(words[0])}, or no value. Say which under [schemas.{schema.name}] in the "
+            'settings: missing_labels = [] for a label, or missing_labels = ["None"]'
+        )
+    return sorted(blanks)

@@ -27,6 +27,7 @@ from iaaflow.readers.table_columns import KIND_COLUMNS, NUMBER_COLUMNS, TEXT_COL
 from iaaflow.readers.text import clean_id, clean_ids, fold, map_distinct
 
 _REQUIRED = ("item", "annotator")
+_NOT_SCORED = {"shapes_2d": SHAPES_2D, "blank": "all its rows are blank, so its kind is unknown"}
 
 
 def recognises(path: Path, head: str) -> bool:
@@ -77,7 +78,7 @@ def _with_kinds(path: Path, rows: pl.DataFrame, kinds: list[str], named: bool) -
         for kind in kinds
     ]
     rows = rows.with_columns(own=pl.coalesce(*filled, pl.lit(None, pl.String)))
-    in_use = rows["own"].drop_nulls().unique().to_list() or kinds or ["categorical"]
+    in_use = rows["own"].drop_nulls().unique().sort().to_list() or kinds or ["categorical"]
     only = in_use[0] if len(in_use) == 1 else None
     if not named:
         if only is None:
@@ -89,7 +90,9 @@ def _with_kinds(path: Path, rows: pl.DataFrame, kinds: list[str], named: bool) -
 
     _refuse_look_alikes(path, rows, "schema")
     kind_of: dict[str, str] = {}
-    uses = rows.group_by("schema", "own").agg(pl.col(LINE).min(), pl.col("label").count())
+    is_alone, has_labels = rows["schema"].drop_nulls().n_unique() == 1, rows["label"].count() > 0
+    is_label = ~pl.col("label").is_in(MISSING_SPELLINGS)
+    uses = rows.group_by("schema", "own").agg(pl.col(LINE).min(), is_label.sum())
     for schema, own, line, n_labels in (
         uses.drop_nulls("schema").sort("own", nulls_last=True).rows()
     ):
@@ -98,8 +101,12 @@ def _with_kinds(path: Path, rows: pl.DataFrame, kinds: list[str], named: bool) -
                 f"{path}: line {line}: schema {schema!r} has rows of {kind_of[schema]} and of {own}"
             )
         # Labels alone are a simple question only beside schemas that use the other columns.
-        is_simple = n_labels > 0 and (rows["own"].count() > 0 or not kinds)
-        kind_of.setdefault(schema, own or ("categorical" if is_simple else in_use[0]))
+        is_simple = not kinds or (n_labels > 0 and rows["own"].count() > 0)
+        # Blank rows beside other schemas may be "nothing here" or a question nobody answered.
+        is_clear = len(kinds) == 1 and (n_labels > 0 or is_alone or not has_labels)
+        kind_of.setdefault(
+            schema, own or ("categorical" if is_simple else kinds[0] if is_clear else "blank")
+        )
     return rows.with_columns(
         kind=pl.col("schema").replace_strict(kind_of, default=None, return_dtype=pl.String)
     )
@@ -108,9 +115,9 @@ def _with_kinds(path: Path, rows: pl.DataFrame, kinds: list[str], named: bool) -
 def _reading(path: Path, rows: pl.DataFrame, round_name: str | None) -> Reading:
     found = rows.group_by("schema", "kind").agg(pl.col("frame").count()).drop_nulls().rows()
     not_scored = {
-        name: SHAPES_2D if kind == "shapes_2d" else SEQUENCES
+        name: _NOT_SCORED.get(kind, SEQUENCES)
         for name, kind, n_frames in found
-        if kind == "shapes_2d" or (kind == "objects_3d" and n_frames)
+        if kind in _NOT_SCORED or (kind == "objects_3d" and n_frames)
     }
     schemas = {
         name: Schema(name, cast(Kind, kind), "table", is_simple=kind == "categorical")
@@ -190,6 +197,7 @@ def _refuse_degrees(path: Path, rows: pl.DataFrame) -> None:
     """Radians may run past a turn, but whole degrees read as radians would still give a score."""
     turns = rows["yaw"].abs().drop_nans().drop_nulls()
     turns = turns.filter(turns > 0).unique()
-    if len(turns) >= 10 and (turns > 4 * math.pi).sum() > len(turns) / 2 and (turns <= 360).all():
+    is_telling = len(turns) >= 3 or (turns % 15 == 0).all()
+    if is_telling and (turns > 4 * math.pi).sum() > len(turns) / 2 and (turns <= 360).all():
         line, yaw = rows.filter(pl.col("yaw").abs() > 4 * math.pi).select(LINE, "yaw").row(0)
         raise InputError(f"{path}: line {line}: yaw {yaw:g} looks like degrees; give it in radians")

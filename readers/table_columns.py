@@ -50,6 +50,12 @@ def name_columns(path: Path, header: Header, rows: pl.DataFrame) -> tuple[pl.Dat
                 f"{' or '.join(kinds) or 'labels'} needs {', '.join(names)}, and the header has "
                 f"{listed(header.names, 14)}"
             )
+    for name in ("frame", "tier") if set(kinds) <= {"steps"} else ():
+        if name in known:
+            raise InputError(
+                f"{place}: a table of labels has no use for {name!r}, so its rows would be taken "
+                "for repeats; name the column 'step' or 'schema', or else remove it"
+            )
     for name, column in unknown.items():
         meant = nearest(name, {"label", "schema", "round", "tier"} - set(known), cutoff=0.85)
         if meant or (name in ("class", "category") and "label" not in known):

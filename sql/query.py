@@ -1,5 +1,6 @@
 """Runs a user's query."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,6 +12,13 @@ from iaaflow.sql.store import Store
 Rows = Iterator[tuple[Any, ...]]
 
 
+def _only_selects(statement: duckdb.Statement) -> bool:
+    """A PIVOT that has to find its own columns counts as several statements."""
+    opening = re.match(r"\s*(pivot|select|from|with)\b", statement.query, re.IGNORECASE)
+    kinds = duckdb.StatementType
+    return bool(statement.type == kinds.SELECT or (statement.type == kinds.MULTI and opening))
+
+
 def run_query(store: Store, query: str) -> tuple[list[str], Rows]:
     """The column names, and the rows as they come."""
 
@@ -20,7 +28,7 @@ def run_query(store: Store, query: str) -> tuple[list[str], Rows]:
     try:
         statements = store.connection.extract_statements(query)
         # A read-only connection would still let COPY overwrite files, the study among them.
-        if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
+        if len(statements) != 1 or not _only_selects(statements[0]):
             raise InputError(
                 "the study is read-only: give one SELECT (or FROM, DESCRIBE, SHOW) query"
             )

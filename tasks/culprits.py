@@ -75,8 +75,12 @@ def who_or_what(comparison: Comparison, metric: str) -> list[str]:
     people = explains(*(_without_annotators(parts, metric) for parts in comparison.parts))
     if 0 < people.height <= 2:
         names = " and ".join(map(quoted, people["name"]))
+        now = comparison.parts[1]
+        is_there = any(n in now["annotator_a"] or n in now["annotator_b"] for n in people["name"])
         found.append(
             f"Most of the change is in the pairs that include {names}; start with their answers."
+            if is_there
+            else f"Most of the change comes from losing {names}, whose pairs did better."
         )
 
     sides = []

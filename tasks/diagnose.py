@@ -46,7 +46,7 @@ def diagnose(comparison: Comparison, settings: AlertSettings, level: float = LEV
             move(COUNT_DIFF, settings.count_diff_rise, 1),
         ]
         fall, rise = (m if m and m.is_worse else None for m in moves)
-        alerts = _of_sets(comparison, fall, rise, settings.count_diff_rise)
+        alerts = _of_sets(comparison, fall, rise, settings)
     else:
         moves = [fall := move(ALPHA, settings.alpha_drop, -1)]
         alerts = [_of_labels(comparison, fall)] if fall and fall.is_worse else []
@@ -56,16 +56,22 @@ def diagnose(comparison: Comparison, settings: AlertSettings, level: float = LEV
 
 
 def _of_sets(
-    comparison: Comparison, fall: _Move | None, rise: _Move | None, size: float
+    comparison: Comparison, fall: _Move | None, rise: _Move | None, settings: AlertSettings
 ) -> list[Alert]:
     busier = None
-    if rise and _is_only_busier(comparison, rise.shift, size):
+    if rise and _is_only_busier(comparison, rise.shift, settings.count_diff_rise):
         per_object = comparison.values("count_diff_per_object")
         reason = "Scenes got busier: per object the difference is level ({:.2f} then, {:.2f} now)."
         busier, rise = (
             _alert(comparison, "object_definition", "info", [rise], [reason.format(*per_object)]),
             None,
         )
+
+    if fall and _is_only_fewer_empties(comparison, fall.shift, settings.agreement_drop):
+        nonempty = comparison.values("mean_agreement_nonempty")
+        reason = "Fewer scenes were empty: on the others it is level ({:.2f} then, {:.2f} now)."
+        busier = _alert(comparison, "object_definition", "info", [fall], [reason.format(*nonempty)])
+        fall = None
 
     moves: dict[str, list[_Move]] = {}
     reasons: dict[str, list[str]] = {cause: [] for cause in CAUSE_OF_LOSS.values()}
@@ -97,6 +103,12 @@ def _is_only_busier(comparison: Comparison, rise: Contrast, size: float) -> bool
         return False
     unexplained = per_object.value * comparison.values("mean_object_count")[1]
     return unexplained < min(size, rise.value / 2) or (count.low > 0 and per_object.low <= 0)
+
+
+def _is_only_fewer_empties(comparison: Comparison, fall: Contrast, size: float) -> bool:
+    """Two empty answers score 1, so agreement falls with their share though nobody did worse."""
+    nonempty = comparison.shift("mean_agreement_nonempty")
+    return nonempty is not None and -nonempty.value < min(size, -fall.value / 2)
 
 
 def _losses_behind(comparison: Comparison, fall: Contrast) -> dict[str, str]:

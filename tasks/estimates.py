@@ -18,7 +18,6 @@ SET_METRICS = (
     *("mean_object_count", "count_diff_per_object"),
 )
 LABEL_METRICS = ("alpha_nominal", "cohen_kappa", "percent_agreement")
-NO_OVERLAP = "no item has answers from two people"
 
 
 @dataclass(frozen=True)
@@ -36,8 +35,11 @@ def estimate(schema: Schema, parts: pl.DataFrame) -> Estimates:
     if parts.is_empty():
         names = SET_METRICS if schema.is_set else LABEL_METRICS
         other = "n_empty_pairs" if schema.is_set else "n_units"
+        unit = "step" if schema.kind == "steps" else "item"
         nothing = dict.fromkeys(["n_items", "n_pairs", other], 0)
-        return Estimates(dict.fromkeys(names, Undefined(NO_OVERLAP)), nothing)
+        return Estimates(
+            dict.fromkeys(names, Undefined(f"no {unit} has answers from two people")), nothing
+        )
 
     # Sums of floats depend on their order.
     parts = parts.sort(*PAIR_KEY[1:], *([] if schema.is_set else ["label_a", "label_b"]))

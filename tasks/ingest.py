@@ -1,19 +1,16 @@
 """Sources to each round's canonical tables."""
 
-from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from iaaflow.model.errors import InputError
-from iaaflow.model.progress import announce
 from iaaflow.model.settings import Settings
 from iaaflow.model.tables import Annotations
 from iaaflow.model.wording import listed
 from iaaflow.readers.assemble import assemble
-from iaaflow.readers.formats import read_source
+from iaaflow.readers.formats import read_sources
 from iaaflow.readers.potato_config import load_potato_config
 from iaaflow.readers.potato_study import YAML_SUFFIXES
-from iaaflow.readers.reading import Reading
 from iaaflow.readers.text import clean_id
 
 
@@ -55,35 +52,38 @@ def _with_sources(batch: Batch, settings: Settings) -> Batch:
 
 def ingest(batch: Batch, settings: Settings) -> dict[str, Annotations]:
     """Each round's usable answers, in the order in which the rounds first appear."""
+    # Only a name given together with its sources overrides a table's own.
+    may_rename = bool(batch.sources)
     batch = _with_sources(batch, settings)
     config = load_potato_config(batch.potato_config) if batch.potato_config else None
-    readings = []
-    for source in batch.sources:
-        announce(f"Reading {source}")
-        readings += read_source(source, config, batch.format)
+    readings = read_sources(batch.sources, config, batch.format)
     sources = [str(source) for source in batch.sources]
     named = list(dict.fromkeys(reading.round for reading in readings if reading.round))
     wanted = None if batch.round is None else clean_id(batch.round)
     if wanted == "":
         raise InputError("the round's name is blank")
-    if len(named) > 1 and wanted not in named:
-        if wanted:
+    if wanted and named and wanted not in named:
+        if len(named) > 1 or not may_rename:
             raise InputError(f"{listed(sources)}: no round {wanted!r} among {listed(named, 10)}")
-        if any(reading.round is None for reading in readings):
-            raise InputError(
-                f"{listed(sources)}: some sources name their rounds ({listed(named)}) and some "
-                "do not; choose one with --round"
-            )
+        readings[0].notes.append(f"the table's round {named[0]!r} is taken as {wanted!r}")
 
-    rounds: dict[str, list[Reading]] = defaultdict(list)
-    for reading in readings:
-        if len(named) <= 1:
-            rounds[wanted or (named[0] if named else default_name(batch.sources[0]))].append(
-                reading
+    if len(named) <= 1:
+        name = wanted or (named[0] if named else default_name(batch.sources[0]))
+        return {name: assemble(readings, settings, sources)}
+    if not wanted and any(reading.round is None for reading in readings):
+        raise InputError(
+            f"{listed(sources)}: some sources name their rounds ({listed(named)}) and some "
+            "do not; choose one with --round"
+        )
+    rounds = {}
+    for name in [wanted] if wanted else named:
+        try:
+            rounds[name] = assemble(
+                [r for r in readings if r.round in (name, None)], settings, sources
             )
-        elif wanted is None or reading.round in (wanted, None):
-            rounds[wanted or str(reading.round)].append(reading)
-    return {name: assemble(own, settings, sources) for name, own in rounds.items()}
+        except InputError as error:
+            raise InputError(f"{error} (round {name!r})") from None
+    return rounds
 
 
 def default_name(source: Path) -> str:

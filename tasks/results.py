@@ -45,6 +45,7 @@ class Result:
     side_by_side: pl.DataFrame
     version: int | None = None
     is_new: bool = False
+    has_earlier_round: bool = False
     checks: pl.DataFrame = field(default_factory=lambda: empty(CHECKS))
     shifts: pl.DataFrame = field(default_factory=pl.DataFrame)
     alerts: pl.DataFrame = field(default_factory=lambda: empty(ALERTS))
@@ -96,6 +97,7 @@ def stored_result(store: "Store", round_name: str, findings: Findings, is_new: b
         view("steps_beside_questions").sort("schema", "question"),
         store.latest_versions()[round_name],
         is_new,
+        next(iter(store.latest_versions())) != round_name,
         view("checks").sort("name", "schema"),
         view("shifts"),
         most_severe_first(view("alerts")),

@@ -10,9 +10,10 @@ import polars as pl
 
 from iaaflow.metrics.intervals import LEVEL
 from iaaflow.model.alerts import Alert, alert_rows
-from iaaflow.model.errors import InputError, nearest
 from iaaflow.model.settings import AlertSettings, Settings
+from iaaflow.model.tables import ITEM_KEY
 from iaaflow.sql.store import Store
+from iaaflow.tasks.baselines import baseline_of, stand_ins_for
 from iaaflow.tasks.compare import Comparison, compare, shift_rows
 from iaaflow.tasks.diagnose import diagnose
 from iaaflow.tasks.snapshot import Snapshot, load_snapshot, scored_items
@@ -37,11 +38,13 @@ def judge(
     baseline: Snapshot | None,
     settings: AlertSettings,
     earlier_items: Mapping[int, pl.DataFrame] | None = None,
-    already_alerted: Collection[str] = (),
+    looked_at_again: Collection[str] = (),
+    stand_ins: Mapping[str, Snapshot] | None = None,
 ) -> tuple[list[Comparison], list[Alert]]:
     """`earlier_items` holds the items scored in each of `versions_to_look_back_to`.
 
-    `already_alerted` names the schemas that the version before found worse than the baseline.
+    `looked_at_again` names the schemas to hold to the stricter level against the baseline.
+    `stand_ins` gives other baselines to schemas that have no figure in `baseline`.
     """
     comparisons: list[Comparison] = []
     found: dict[tuple[str, str], Alert] = {}
@@ -59,8 +62,10 @@ def judge(
                     found[alert.schema, alert.cause] = alert
 
     alerts = list(found.values())
-    looked_at_again = {comparison.schema.name for comparison in comparisons} - set(already_alerted)
-    for comparison in compare(baseline, current) if baseline else ():
+    between = {c.schema.name: c for c in compare(baseline, current)} if baseline else {}
+    for name, stand_in in (stand_ins or {}).items():
+        between[name] = Comparison(current.schemas[name], stand_in, current, "round")
+    for comparison in between.values():
         level = GROWN_ROUND_LEVEL if comparison.schema.name in looked_at_again else LEVEL
         comparisons.append(comparison)
         alerts += diagnose(comparison, settings, level)
@@ -73,9 +78,11 @@ def review(store: Store, settings: Settings) -> list[str]:
     snapshot = cache(lambda name: load_snapshot(store, name, latest[name]))
     reviewed = []
     for name, version in latest.items():
-        baseline = _baseline_of(name, list(latest), settings)
+        baseline = baseline_of(name, list(latest), settings)
+        stand_ins = stand_ins_for(store, name, baseline)
         sizes = msgspec.structs.replace(settings.alerts, notify=(), baseline=None)
-        basis = json.dumps([baseline, latest.get(baseline or ""), msgspec.to_builtins(sizes)])
+        against = {other: latest[other] for other in (baseline, *stand_ins.values()) if other}
+        basis = json.dumps([against, msgspec.to_builtins(sizes)])
         past = store.rows(
             "select basis from iaa_data.reviews where round = ? and version = ? order by review",
             [name, version],
@@ -89,7 +96,8 @@ def review(store: Store, settings: Settings) -> list[str]:
             snapshot(baseline) if baseline else None,
             settings.alerts,
             {back: scored_items(store, name, back) for back in versions_to_look_back_to(version)},
-            _alerted_schemas(store, name, version - 1, baseline),
+            _looked_at_again(store, name, version),
+            {schema: snapshot(other) for schema, other in stand_ins.items()},
         )
         figures, coverage = (store.view(view, name, version) for view in ("agreement", "coverage"))
         for schema in current.schemas.values():
@@ -107,26 +115,12 @@ def review(store: Store, settings: Settings) -> list[str]:
     return reviewed
 
 
-def _baseline_of(name: str, order: list[str], settings: Settings) -> str | None:
-    """The round's own `baseline`; else the study's, if that is earlier; else the round before."""
-    entry = settings.round_named(name)
-    own, shared = entry.baseline if entry else None, settings.alerts.baseline
-    known = [*order, *(entry.name for entry in settings.rounds)]
-    for chosen in filter(None, (own, shared)):
-        if chosen not in known:
-            raise InputError(
-                f"{settings.path}: the baseline {chosen!r} is not a round; "
-                f"did you mean {nearest(chosen, known)!r}?"
-            )
-    earlier = order[: order.index(name)]
-    if own:
-        return own if own in order and own != name else None
-    return shared if shared in earlier else next(reversed(earlier), None)
-
-
-def _alerted_schemas(store: Store, name: str, version: int, baseline: str | None) -> list[str]:
-    alerts = store.view("alerts", name, version)
-    standing = alerts.filter(
-        "is_current", pl.col("baseline_round").eq_missing(baseline), severity="alert"
-    )
-    return standing["schema"].to_list()
+def _looked_at_again(store: Store, name: str, version: int) -> set[str]:
+    """The schemas that have gained items since the first version, unless they already alert."""
+    if version == 1:
+        return set()
+    first, now = (scored_items(store, name, own) for own in (1, version))
+    grown = now.join(first, on=ITEM_KEY, how="anti").join(first, on="schema", how="semi")
+    alerts = store.view("alerts", name, version - 1)
+    standing = alerts.filter("is_current", scope="round", severity="alert")
+    return set(grown["schema"].unique()) - set(standing["schema"])

@@ -46,6 +46,9 @@ def _below_floor(
 
 
 def _perfect(schema: Schema, figures: dict[str, dict[str, float]]) -> Alert | None:
+    if figures.get("mean_object_count", {}).get("value") == 0:
+        message = "Nobody marked anything, so agreement is 1. Check that the tool saves answers."
+        return Alert(schema.name, "perfect_score", "watch", message, "version", "mean_agreement")
     signs = {
         "mean_agreement": "Every pair of answers is the same",
         "mean_matched_iou": "All matched objects have identical geometry",

@@ -10,8 +10,10 @@ import subprocess
 import threading
 import time
 from contextlib import suppress
+from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from uuid import uuid4
 
 import httpx
 import psutil
@@ -197,6 +199,17 @@ def ask(server, path, body=None):
         trust_env=False,
     )
     return answer.raise_for_status().json() if answer.content else answer.raise_for_status()
+
+
+def close_round(server, study, **payload):
+    event = {
+        "id": str(uuid4()),
+        "occurred": datetime.now(UTC).isoformat(),
+        "event": "iaaflow.round.closed",
+        "resource": {"prefect.resource.id": f"iaaflow.study.{study}"},
+        "payload": payload,
+    }
+    ask(server, "/events", [event])
 
 
 def alert_events(server, study):

@@ -133,6 +133,12 @@ def test_busier_scenes_are_info():
     assert "Scenes got busier" in message
 
 
+def test_fewer_empty_scenes_are_info():
+    empty = [("sounds", f"e{i}", annotator) for i in range(40) for annotator in "AB"]
+    found = alerts(sounds(slip=0.2) + empty, sounds(slip=0.2, prefix="j"))
+    assert "Fewer scenes were empty" in only(found, "sounds", "object_definition", "info")
+
+
 def test_one_bad_item_is_a_watch_that_names_it_and_what_would_settle_it():
     after = [row for row in sounds(12) if row[1:3] != ("i3", "B")] + [("sounds", "i3", "B")]
     message = only(alerts(sounds(12), after), "sounds", "object_definition", "watch")

@@ -108,6 +108,7 @@ def test_sql_is_read_only_and_keeps_text_as_text(cli, query):
     shown = cli("sql", text).out
     assert ("\x1b" in shown, "\\x1b[31mred" in shown) == (False, True)
 
+    assert query("pivot answers on annotator using count(*) group by schema")[0]["B"] == 2
     for statement in (
         "delete from iaa_data.labels",
         "copy (select 1) to 'out.csv'",

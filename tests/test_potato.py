@@ -140,6 +140,7 @@ def test_the_server_s_other_files_and_absent_item_data_do_no_harm():
         (STATE, lambda text: text.replace(":", ";", 1), "line 2, column 11: not valid JSON"),
         (STATE, lambda text: text.replace("user_id", "user"), "missing required field `user_id`"),
         ("study/config.yaml", lambda text: text + "a: [\n", "not valid YAML"),
+        ("study/config.yaml", lambda text: text + "made: 2020-02-30\n", "out of range"),
         ("study/config.yaml", lambda text: "a: 1\n", "not a Potato config"),
         (
             "study/config.yaml",
@@ -169,3 +170,42 @@ def test_a_csv_export_saved_again_by_r_or_pandas():
 def test_a_label_that_the_config_does_not_declare_is_mentioned():
     study = write_one({"annotation_type": "radio", "labels": ["X"]}, AGREED)
     assert scored(study).findings.notes == ["q: scored, but not among the declared labels: 'y'"]
+
+
+def test_an_export_split_into_files_scores_as_one():
+    drawn = {"q": {"_data": json.dumps(audio([segment(0, 1)]))}, "mood": {"ok": "ok"}}
+    Path(export(("i", "A", drawn), ("i", "B", drawn), ("j", "A", drawn))).rename("first.jsonl")
+    rest = export(("j", "B", {"mood": {"ok": "ok"}}))
+    assert metrics(rest, "first.jsonl", schema="q")["mean_agreement"] == 0.5
+
+
+def test_a_copied_study_does_not_read_the_original(cli):
+    write_one("radio", AGREED, "live")
+    write_one("radio", {"0": {"A": "x", "B": "y"}}, "copy", task_dir=str(Path("live").resolve()))
+    assert "but there are others in copy/annotation_output" in cli("score", "copy").err
+    Path("live").rename("gone")
+    assert metrics("copy")["n_units"] == 1
+
+
+def test_keyframes_alone_are_not_an_empty_answer():
+    answers = {"i": dict.fromkeys("AB", audio([segment(0, 1)]))}
+    answers["j"] = {a: {"segments": [], "keyframes": [{"frame": a}]} for a in "AB"}
+    assert metrics(write_one("video_annotation", answers))["n_pairs"] == 1
+
+
+def test_tiers_declare_labels_and_half_an_emoji_does_no_harm():
+    def marked(label):
+        return {
+            "annotations": {
+                "t": [{"start_time": 0, "end_time": 9, "label": label, "value": "\ud83d"}]
+            }
+        }
+
+    scheme = {
+        "annotation_type": "tiered_annotation",
+        "tiers": [{"name": "t", "labels": ["s", "S"]}],
+    }
+    assert (
+        metrics(write_one(scheme, {"i": {"A": marked("s"), "B": marked("S")}}))["mean_agreement"]
+        == 0.5
+    )

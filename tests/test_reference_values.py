@@ -118,6 +118,6 @@ def test_freelon_tables(cli, shared, table):
         assert found["percent_agreement"] == pytest.approx(float(percent) / 100, abs=1e-5), name
         assert found["alpha_nominal"] == pytest.approx(float(alpha), abs=6e-4), name
         # Where ReCal gives none, one pair's kappa is undefined; PRAM gives the others' mean, 0.
-        # R2.03's is printed to two places, and the others' to three.
-        published, slack = float(kappa.replace("NA", "0")), 5e-3 if name == "R2.03" else 6e-4
+        # Some are printed to two places only.
+        published, slack = float(kappa.replace("NA", "0")), 5e-3 if len(kappa) == 4 else 6e-4
         assert found["cohen_kappa"] == pytest.approx(published, abs=slack), name

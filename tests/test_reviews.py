@@ -69,6 +69,15 @@ def test_a_bad_night_in_a_long_round_alerts(run, query):
     assert shift["change"] == pytest.approx(-0.2)
 
 
+def test_a_round_with_no_figure_is_passed_over_and_a_new_schema_is_said_to_be_new(run, query):
+    run("one", sounds())
+    assert "Not compared with one: sounds: undefined" in run("two", sounds()[:1]).out
+    result = run("three", [*sounds(slip=0.2), ("other", "i", "A", "", "", 0, 1)], "--fail-on-alert")
+    assert result.status == 3
+    assert "Not compared: other: no baseline round" in result.out
+    assert pairs(query) == [("three", "one", 1), ("two", "one", 1)]
+
+
 def test_floors_and_perfect_scores(run, query):
     Path("iaaflow.toml").write_text("[alerts]\nmin_agreement = 0.9")
     run("on the floor", sounds())

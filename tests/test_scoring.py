@@ -93,11 +93,61 @@ def test_lone_ratings_and_missing_ratings_change_nothing():
 
 
 def test_a_spelling_of_no_value_can_be_made_a_label():
-    rows = [("q", i, a, label) for i, label in enumerate(["None", "Minor"]) for a in "AB"]
+    rows = [("q", i, a, label) for i, label in enumerate(["N/A", "Minor"]) for a in "AB"]
     table = write_table("schema," + QUESTION, rows)
     assert metrics(table)["n_units"] == 1
-    assert "2 labels spelt 'None' read as no value" in scored(table).findings.notes[0]
+    assert "2 labels spelt 'N/A' read as no value" in scored(table).findings.notes[0]
     assert metrics(table, missing_labels=())["n_units"] == 2
+
+
+def test_spellings_that_may_be_real_labels():
+    def table(*labels):
+        rows = [("q", i, a, label) for i, label in enumerate(labels) for a in "AB"]
+        return write_table("schema," + QUESTION, rows)
+
+    assert metrics(table("+", "-"))["n_units"] == 2
+    assert metrics(table("none", "None"))["n_units"] == 2
+    assert metrics(table("1", "2", "None"))["n_units"] == 2
+    with pytest.raises(InputError, match="line 4: 'None' could be a label like 'Low'"):
+        scored(table("Low", "None"))
+    assert metrics(table("Low", "None"), missing_labels=())["n_units"] == 2
+    assert metrics(table("Low", "None"), missing_labels=("None",))["n_units"] == 1
+
+
+def test_a_machine_neither_decides_blanks_nor_hides_rejects(cli):
+    write_table("machines = ['judge']", [], "iaaflow.toml")
+    rows = ["i,A,x", "i,B,x", "j,A,None", "j,B,x", "j,judge,none"]
+    found = cli("score", write_table(QUESTION, rows), "--json").json()
+    assert found["schemas"]["categorical"]["metrics"]["n_units"] == 1
+    rows = ["0,A,0,1", "0,B,1,0", *(f"{i},judge,0,1" for i in range(20))]
+    result = cli("score", write_table("item,annotator,start,end", rows))
+    assert "1 of the 2 records of people's answers" in result.err
+
+
+def test_a_figure_that_hinges_on_one_item_has_a_wide_interval():
+    rows = [
+        (t, a, s, "xy"[t == 0 and s > 9 + (a == "B")])
+        for t in range(20)
+        for a in "AB"
+        for s in range(20)
+    ]
+    low, high = scored(write_table(STEPS, rows)).as_json()["schemas"]["steps"]["intervals"][
+        "alpha_nominal"
+    ]
+    assert high - low > 1
+
+
+def test_rounding_far_from_the_origin_is_not_taken_for_spread():
+    def interval(t):
+        rows = [
+            (i, a, t + i / 3, t + i / 3 + end)
+            for i in range(3)
+            for a, end in (("A", 1.1), ("B", 0.66))
+        ]
+        found = scored(write_table("item,annotator,start,end", rows)).as_json()
+        return found["schemas"]["segments"]["intervals"]["mean_agreement"]
+
+    assert interval(1.7e9) == pytest.approx(interval(0), abs=1e-5)
 
 
 def test_one_label_throughout_is_undefined_with_the_reason():

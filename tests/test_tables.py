@@ -33,6 +33,7 @@ SAME = {
     "blank rows": CLEAN.replace("\nj,A", "\n\n   \n,,,,\nj,A") + "\n\n",
     "short and long rows": CLEAN.replace("j,B,,,", "j,B").replace("k,A,,,", "k,A,,,,,"),
     "written by R": CLEAN.replace(",,,", ",NA,NA,NA"),
+    "written by NumPy": CLEAN.replace(",,,", ",nan,nan,nan"),
     "extra column": "".join(f"{row},note\n" for row in CLEAN.splitlines()),
     "joined to itself": CLEAN + CLEAN,
     "reversed": "\n".join([HEADER, *ROWS[::-1]]),
@@ -78,6 +79,8 @@ REFUSED = {
         f"{BOXES},yaw\n" + "".join(f"i,A,0,0,0,1,1,1,{d}\n" for d in range(0, 360, 20)),
         "degrees",
     ),
+    "right angles": (f"{BOXES},yaw\ni,A,0,0,0,1,1,1,90\n", "yaw 90 looks like degrees"),
+    "frames": ("item,annotator,frame,label\ni,A,1,x\n", "no use for 'frame'"),
     "schema slip": (
         "item,annotator,schema,label\ni,A,q,x\nj,A,q,x\ni,B,Q,x\n",
         "line 4: the schema is 'Q'",
@@ -176,6 +179,19 @@ def test_a_round_column_is_never_pooled(cli):
     found = cli("score", table, "--round", "007", "--json").json()
     assert found["schemas"]["categorical"]["metrics"]["percent_agreement"] == 0
     assert "no round '7' among z, 007" in cli("score", table, "--round", "7").err
+
+
+def test_a_round_in_the_settings_never_takes_another_round_s_rows(cli):
+    write_table("round,item,annotator,label", ["one,i,A,x", "one,i,B,x"])
+    Path("iaaflow.toml").write_text('[[rounds]]\nname = "two"\nsources = ["table.csv"]')
+    assert "no round 'two' among one" in cli("score").err
+    assert "'one' is taken as 'two'" in cli("score", "table.csv", "--round", "two").out
+
+
+def test_a_question_that_nobody_answered_is_not_a_perfect_set():
+    rows = ["sounds,i,A,talk,0,1", "sounds,i,B,talk,0,1", "weather,i,A,,,", "weather,i,B,NA,,"]
+    found = scored(write_table("schema," + HEADER, rows)).as_json()
+    assert (list(found["schemas"]), list(found["not_scored"])) == (["sounds"], ["weather"])
 
 
 def test_a_folder_stands_for_its_tables():
