@@ -67,7 +67,8 @@ class Estimate:
             # The figure is undefined without one item, so that item is all there is to go on.
             n, n_effective = 1, 1.0
         elif variance * n > _NO_VARIANCE and unit_variance > 0:
-            n_effective = min(unit_variance / variance, self.most_observations)
+            # Two or three items can be alike by luck; the cube stops mattering within a dozen.
+            n_effective = min(unit_variance / variance, self.most_observations, n**3)
         else:
             n_effective = n
         allowance = float(stdtrit(max(n - 1, 1), (1 + level) / 2)) ** 2 / n_effective

@@ -100,7 +100,7 @@ def _of_json(path: Path, text: str, names: tuple[str, ...]) -> tuple[list[str], 
     first = entries[0][1] if entries else None
     used = next((name for name in fields if getattr(first, name, None) is not None), "field_0")
 
-    ids = []
+    ids: list[str] = []
     for number, value in entries:
         given = getattr(value, used, value)
         if given is None:
@@ -142,7 +142,7 @@ def _of_table(path: Path, header: Header, name: str) -> list[str]:
 
 def _of_lines(path: Path, text: str) -> list[str]:
     is_table = path.suffix.lower() in _TABLE_SUFFIXES
-    ids = []
+    ids: list[str] = []
     for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         line = line.strip()
         if is_table and line.startswith('"') and len(cells := next(csv.reader([line]))) == 1:

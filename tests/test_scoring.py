@@ -137,6 +137,14 @@ def test_a_figure_that_hinges_on_one_item_has_a_wide_interval():
     assert high - low > 1
 
 
+def test_two_items_that_happen_to_be_alike_give_a_wide_interval():
+    table = write_table(
+        "item,annotator,start,end", ["i,A,0,10", "i,B,0,8", "j,A,0,10", "j,B,0,8.01"]
+    )
+    low, high = scored(table).as_json()["schemas"]["segments"]["intervals"]["mean_agreement"]
+    assert high - low > 0.5
+
+
 def test_rounding_far_from_the_origin_is_not_taken_for_spread():
     def interval(t):
         rows = [
