@@ -82,7 +82,7 @@ def deploy(
         name=f"{ROUND_CLOSED_EVENT} in {name}",
         expect={ROUND_CLOSED_EVENT},
         match={"prefect.resource.id": resource_id(name)},
-        parameters={"round_name": "{{ event.payload.round | default('') }}"},
+        parameters={"round_name": "{{ event.payload.round | default('') | string }}"},
     )
     deployment = unattended_flow.to_deployment(
         name,
@@ -90,11 +90,13 @@ def deploy(
         schedules=[schedule_of(settings)],
         triggers=[closed],
         paused=False,
-        work_pool_name=work_pool,
         # The default is a file's path from the working folder.
         entrypoint_type=EntrypointType.MODULE_PATH,
     )
-    return cast(UUID, cast(RunnerDeployment, deployment).apply())
+    assert isinstance(deployment, RunnerDeployment)
+    # Assigned even if None, which takes a deployment off the pool that it was on.
+    deployment.work_pool_name, deployment.work_queue_name = work_pool, None
+    return cast(UUID, deployment.apply())
 
 
 def schedule_of(settings: Settings) -> CronSchedule:

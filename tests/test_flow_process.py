@@ -27,8 +27,14 @@ def test_two_runs_at_once_both_land_on_private_servers_and_alert_once(query):
     assert second.err == "Tables: agreement.duckdb\nReport: reports/bad/v1.html\n"
 
 
-@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL], ids=lambda stop: stop.name)
-def test_the_private_server_is_closed_to_others_and_ends_with_the_run(stop):
+def test_a_killed_run_takes_its_server_along():
+    write_settings()
+    with Command("run") as run:
+        run.child("server_process")
+        assert run.stop(signal.SIGKILL) == -signal.SIGKILL
+
+
+def test_the_private_server_is_closed_to_others_and_ends_with_a_terminated_run():
     write_settings()
     wishes = {"DO_NOT_TRACK": "0", "PREFECT_SERVER_ANALYTICS_ENABLED": "true"}
     # The lock keeps the run waiting inside its flow.
@@ -54,7 +60,7 @@ def test_the_private_server_is_closed_to_others_and_ends_with_the_run(stop):
             )
         )
         assert listening(run.process) == []
-        assert run.stop(stop) == -stop
+        assert run.stop(signal.SIGTERM) == -signal.SIGTERM
     assert run.err == ""
     assert not Path("agreement.duckdb").exists()
 

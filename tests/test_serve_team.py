@@ -4,7 +4,16 @@ import signal
 from pathlib import Path
 
 import pytest
-from nightly import Command, Webhook, ask, eventually, free_port, write_settings, write_study
+from nightly import (
+    Command,
+    Webhook,
+    ask,
+    close_round,
+    eventually,
+    free_port,
+    write_settings,
+    write_study,
+)
 from prefect.client.orchestration import get_client
 from prefect.settings import get_current_settings
 from prefect.states import Running
@@ -90,6 +99,35 @@ def test_another_server_never_gets_the_configured_servers_password(server):
     with using_server("http://127.0.0.1:1/api", None):
         api = get_current_settings().api
         assert not (api.auth_string and api.auth_string.get_secret_value())
+
+
+def test_the_event_starts_its_own_study_and_names_the_round_as_text(server, client):
+    for name in "closing", "bystander":
+        deploy(DB, load_settings(), name)
+    for payload in {"round": "007"}, {"round": 7}, {"round": "a&<b>"}, {}:
+        close_round(server, "closing", **payload)
+    eventually(lambda: len(runs_of(server, "closing")) == 4)
+    rounds = {run["parameters"]["round_name"] for run in runs_of(server, "closing")}
+    assert rounds == {"007", "7", "a&<b>", ""}
+    assert runs_of(server, "bystander") == []
+
+
+def test_missed_nights_make_one_run(server, client):
+    write_settings(cron="0 2 * * *")
+    deployment = deploy(DB, load_settings(), "missed")
+    nights = {"start_time": "2020-01-01T00:00Z", "end_time": "2020-01-04T00:00Z", "min_runs": 3}
+    ask(server, f"/deployments/{deployment}/schedule", nights)
+    asked = client.create_flow_run_from_deployment(deployment)
+    last_night, triggered = runs.due_runs(client, deployment)
+    assert (last_night.expected_start_time.day, triggered.id) == (3, asked.id)
+    assert [run["state_type"] for run in runs_of(server, "missed")][:2] == ["CANCELLED"] * 2
+
+
+def test_a_study_moves_on_to_a_work_pool_and_off_it(server, client):
+    ask(server, "/work_pools/", {"name": "annotation", "type": "process"})
+    for pool in "annotation", None:
+        deployment = deploy(DB, load_settings(), work_pool=pool)
+        assert client.read_deployment(deployment).work_pool_name == pool
 
 
 def test_a_restart_closes_the_run_that_a_kill_left_open(client):
