@@ -39,7 +39,7 @@ def write_report(store: "Store", round_name: str, version: int, out: Path | None
     from iaaflow.report.page import render_report
 
     path = out or report_path(store.path, round_name, version)
-    _write(path, render_report(store, round_name, version))
+    _write(path, render_report(store, round_name, version), store.path)
     return path
 
 
@@ -52,7 +52,7 @@ def write_index(store: "Store") -> None:
         path = report_path(store.path, round_name, version)
         return path.relative_to(index.parent).as_posix() if path.is_file() else None
 
-    _write(index, render_index(store, link))
+    _write(index, render_index(store, link), store.path)
 
 
 def _folder_name(round_name: str) -> str:
@@ -64,13 +64,14 @@ def _folder_name(round_name: str) -> str:
     return f"{hint}~{digest[:16]}"
 
 
-def _write(path: Path, page: str) -> None:
-    """A reader sees the old page or the new one, never a part."""
+def _write(path: Path, page: str, study: Path) -> None:
+    """A reader sees the old page or the new one, never a part. It is as private as the study."""
     draft = path.parent / f".{uuid.uuid4().hex}.part"
     try:
         if path.suffix.lower() not in (".html", ".htm") and path.exists():
             raise InputError(f"{path}: this exists and is not an HTML file; name another")
         path.parent.mkdir(parents=True, exist_ok=True)
+        draft.touch(mode=study.stat().st_mode & 0o666 | 0o200)
         draft.write_bytes(page.encode())
         draft.replace(path)
     except OSError as error:

@@ -21,11 +21,21 @@ from iaaflow.report.verdict import FEW_ITEMS, RELIABLE, TENTATIVE, verdict
 from iaaflow.report.worst import worst_items
 from iaaflow.sql.store import Store
 
+_MOST_BYTES = 5_000_000
+_DETAILED_SCHEMAS = (24, 8, 3, 1)
 _STYLE_SHEETS = ("page.css", "drawings.css")
 
 
 def render_report(store: Store, round_name: str, version: int) -> str:
-    published = Published(store, round_name, version)
+    """A page that would be too large to mail goes into detail on fewer schemas."""
+    for most_detailed in _DETAILED_SCHEMAS:
+        page = _render(Published(store, round_name, version, most_detailed))
+        if len(page.encode()) < _MOST_BYTES:
+            break
+    return page
+
+
+def _render(published: Published) -> str:
     try:
         parts = {
             "verdict": verdict(published),
@@ -36,7 +46,7 @@ def render_report(store: Store, round_name: str, version: int) -> str:
         }
     except duckdb.CatalogException:
         raise InputError(
-            f"{store.path}: its views are from an older iaaflow; 'iaaflow run' updates them"
+            f"{published.store.path}: its views are out of date; 'iaaflow run' renews them"
         ) from None
     return _templates().get_template("report.html").render(parts)
 
@@ -77,6 +87,8 @@ def _templates() -> Environment:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        # Each template is compiled to run once, so optimising costs more than it saves.
+        optimized=False,
     )
     for function in text.name, text.figure, text.interval, text.percent, text.count, text.along:
         templates.filters[function.__name__] = function

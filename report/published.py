@@ -10,9 +10,6 @@ from iaaflow.sql.store import Store
 
 Row = dict[str, Any]
 
-# More schemas than this get their figures, but no charts, tables or drawings of their own.
-MOST_DETAILED_SCHEMAS = 24
-
 
 def fetch(store: Store, query: str, **parameters: object) -> list[Row]:
     """Plain rows: results here are small, and a data frame would cost the import of Arrow."""
@@ -31,9 +28,12 @@ def grouped(rows: list[Row], column: str = "schema") -> dict[Any, list[Row]]:
 
 @dataclass(frozen=True)
 class Published:
+    """Schemas after the first `most_detailed` get their figures, but no charts or drawings."""
+
     store: Store
     round: str
     version: int
+    most_detailed: int
 
     def rows(self, query: str, **parameters: object) -> list[Row]:
         """In `query`, `@name` stands for this version's rows of the view `name`."""
@@ -61,7 +61,7 @@ class Published:
     @cached_property
     def detailed(self) -> list[Row]:
         """The schemas that have pairs of people to break down and draw."""
-        return [s for s in self.schemas if s["headline"]["n_pairs"]][:MOST_DETAILED_SCHEMAS]
+        return [s for s in self.schemas if s["headline"]["n_pairs"]][: self.most_detailed]
 
     @cached_property
     def labels(self) -> dict[str, list[Row]]:

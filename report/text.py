@@ -12,7 +12,7 @@ _UNPRINTABLE = re.compile(
 )
 _LONG_WORD = re.compile(r"\S{100,}")
 _LONGEST_TEXT = 1500
-_LONGEST_TOOLTIP = 600
+_LONGEST_TOOLTIP = 300
 
 
 def shortened(text: str, most: int) -> str:

@@ -6,8 +6,7 @@ from iaaflow.model.wording import counted, quoted
 from iaaflow.report.published import Published, Row, grouped
 from iaaflow.report.text import figure, percent
 
-# Krippendorff, Content Analysis (2004): rely on data from 0.8, and draw tentative conclusions
-# from 0.667. These are for alpha only; mean agreement has no such scale.
+# The conventional grades for alpha. Mean agreement has no such scale.
 TENTATIVE, RELIABLE = 0.667, 0.8
 FEW_ITEMS = 20
 # Two figures this far apart look like a contradiction, and so are explained.

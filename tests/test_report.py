@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from studies import write_table
+from studies import write_one, write_table
 
 from iaaflow.report.outlines import FROM_ABOVE, outlines
 from iaaflow.report.text import figure, percent
@@ -100,7 +100,7 @@ def test_boxes_are_scored_broken_down_and_drawn(report):
     assert "threshold 0.25" in record
 
 
-def test_labels_are_explained_and_laid_out_by_step(report):
+def test_labels_are_explained_and_laid_out_by_step(report, monkeypatch):
     # 36 of 40 agree, 76 of 80 labels are ok: alpha = 1 - 79 * 4 / (76 * 4) = -0.04.
     question = [(f"t{i}", "a", "bad" if i < 2 else "ok") for i in range(40)]
     question += [(f"t{i}", "b", "bad" if i in (2, 3) else "ok") for i in range(40)]
@@ -127,11 +127,16 @@ def test_labels_are_explained_and_laid_out_by_step(report):
     assert "t7 raw agreement 0.50 Step 0 1 a go s b s s" in words(page, "worst")
     assert re.findall(r'<th class="disputed">(\d+)', page) == ["0"]
 
+    monkeypatch.setattr("iaaflow.report.page._MOST_BYTES", len(page))
+    smaller = report()
+    assert "draws only the first 1 schema" in smaller and "t7" not in smaller
+    assert "0.98 alpha" in words(smaller, "verdict")
+
 
 def test_a_version_shows_only_what_was_known_at_the_time(report):
     report(sounds(9), name="one")
     report(sounds(6), name="two")
-    report(sounds(7), name="two")
+    report(sounds(7, n=30), name="two")
     report(sounds(8), name="one")
     Path("iaaflow.toml").write_text("[schemas.segments]\nthreshold = 0.3")
     three = report(sounds(4), name="three")
@@ -150,6 +155,7 @@ def test_a_version_shows_only_what_was_known_at_the_time(report):
     latest = report(name="two")
     assert re.search("Since one (▼ )?−0.10", words(latest, "verdict"))
     assert words(latest, "verdict").count("Placement: segments") == 1
+    assert "On 6 new items 0.00" in words(latest, "verdict")
     assert "one v2 0.80" in words(latest, "trends") and "version by version" in latest
 
     assert "These figures cannot be compared with two." in words(three, "verdict")
@@ -176,12 +182,14 @@ def test_empty_and_perfect_answers_are_called_what_they_are(report):
     rows = [f"some,{row}" for row in (*empty, "i,a,x,0,10,", "i,b,x,0,6,")]
     rows += [f"none,{row}" for row in empty]
     page = report(
+        write_one("spatial_annotation", {"e": {"a": [], "b": []}}),
         write_table(f"schema,{SOUNDS},tier", rows),
         write_table("item,annotator,label", ["i,a,ok", "i,b,ok"], "same.csv"),
     )
     verdict = words(page, "verdict")
     assert "In 3 of 4 pairs both people marked nothing" in verdict and "it is 0.60" in verdict
     assert "Every answer is empty" in verdict
+    assert "none was not scored" in words(page, "record")
     assert "Alpha is undefined: " in verdict and "Raw agreement 100%" in verdict
 
 

@@ -53,7 +53,9 @@ def test_the_command_writes_any_version_from_the_study_alone(cli):
     assert [Path("reports", link) for link in links] == [
         *(latest, report_path(DB, "../Last", 1), report_path(DB, "first", 1))
     ]
+    DB.chmod(0o400)
     assert cli("report", "--out", "mail/latest.html").status == 0
+    assert Path("mail/latest.html").stat().st_mode & 0o777 == 0o600
     assert Path("mail/latest.html").read_bytes() == page
 
     Path("folder.html").mkdir()
