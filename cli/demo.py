@@ -5,9 +5,10 @@ import shlex
 from pathlib import Path
 
 from iaaflow.cli.options import DEFAULT_DB
-from iaaflow.cli.run import run_flow, tell_where
+from iaaflow.cli.run import conclude, run_flow
 from iaaflow.cli.terminal import say
 from iaaflow.model.errors import InputError
+from iaaflow.report.files import index_path
 
 FOLDER = Path("iaaflow-demo")
 
@@ -33,14 +34,13 @@ def execute(arguments: argparse.Namespace) -> int:
             raise InputError(f"{error.filename}: cannot be written: {error.strerror}") from None
     outcome = run_flow(arguments.db, settings_file, [])
     show(outcome.results, as_json=False)
-    tell_where(outcome, arguments.db)
-    if outcome.problems:
-        raise InputError("\n".join(map(str, outcome.problems)))
+    if failure := conclude(outcome, arguments.db):
+        return failure
 
     db = shlex.quote(str(arguments.db))
     print(f"""
 This data is generated, and the faults behind the alerts were planted: see {FOLDER}/README.md.
-Try next:
+Open {index_path(arguments.db)} in a browser, or try:
   iaaflow sql --db {db} "select round, schema, cause, severity from alerts"
   iaaflow compare pilot-1 pilot-3 --db {db}
   iaaflow run YOUR_STUDY_OR_CSV --round pilot-1""")

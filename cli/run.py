@@ -61,13 +61,8 @@ def execute(arguments: argparse.Namespace) -> int:
     from iaaflow.cli.summary import show
 
     show(outcome.results, arguments.json)
-    tell_where(outcome, arguments.db)
-    for problem in outcome.problems:
-        if os.environ.get("IAAFLOW_DEBUG") and not isinstance(problem, InputError):
-            traceback.print_exception(problem)
-        complain(str(problem))
-    if outcome.problems:
-        return BAD_INPUT if outcome.is_bad_input else UNEXPECTED
+    if failure := conclude(outcome, arguments.db):
+        return failure
     return ALERT_FIRED if outcome.has_alert and arguments.fail_on_alert else 0
 
 
@@ -104,7 +99,8 @@ def run_flow(
             return failure.outcome
 
 
-def tell_where(outcome: "Outcome", db: Path) -> None:
+def conclude(outcome: "Outcome", db: Path) -> int:
+    """Says where the files went and what went wrong. Returns the exit status for the latter."""
     run = [result.round for result in outcome.results]
     for name in outcome.reviewed:
         if name not in run:
@@ -116,6 +112,11 @@ def tell_where(outcome: "Outcome", db: Path) -> None:
             say(f"Report: {outcome.reports[name]}")
     for warning in outcome.warnings:
         complain(f"warning: {warning}")
+    for problem in outcome.problems:
+        if os.environ.get("IAAFLOW_DEBUG") and not isinstance(problem, InputError):
+            traceback.print_exception(problem)
+        complain(str(problem))
+    return 0 if not outcome.problems else BAD_INPUT if outcome.is_bad_input else UNEXPECTED
 
 
 def _notify_if_unattended(arguments: argparse.Namespace, config: Path | None, reason: str) -> None:

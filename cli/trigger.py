@@ -11,7 +11,6 @@ from iaaflow.cli.run import ALERT_FIRED
 from iaaflow.cli.terminal import complain, inert, progress_bar, say
 from iaaflow.model.errors import InputError
 from iaaflow.model.settings import load_settings
-from iaaflow.model.wording import listed
 
 if TYPE_CHECKING:
     from iaaflow.flows.served import Served
@@ -87,6 +86,4 @@ def _require_round(config: Path, name: str) -> None:
     except InputError:
         # The run will fail on this, and tell the people who are to be told of failures.
         return
-    if not settings.round_named(name):
-        known = listed((repr(entry.name) for entry in settings.rounds), 10) or "no rounds"
-        raise InputError(f"{config}: there is no round {name!r}; it lists {known}")
+    settings.require_round(name)

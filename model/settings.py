@@ -75,6 +75,12 @@ class Settings(SettingsFile, frozen=True):
     def round_named(self, name: str) -> RoundSettings | None:
         return next((entry for entry in self.rounds if entry.name == name), None)
 
+    def require_round(self, name: str) -> RoundSettings:
+        if entry := self.round_named(name):
+            return entry
+        known = listed((repr(entry.name) for entry in self.rounds), 10) or "no rounds"
+        raise InputError(f"{self.path}: there is no round {name!r}; it lists {known}")
+
     def sources_of(self, entry: RoundSettings) -> list[Path]:
         """The round's files and folders, with patterns such as `exports/*.csv` expanded."""
         found: list[Path] = []

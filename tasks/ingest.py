@@ -40,10 +40,7 @@ def _with_sources(batch: Batch, settings: Settings) -> Batch:
     """A batch with no sources of its own takes its round's from the settings."""
     if batch.sources:
         return batch
-    entry = settings.round_named(batch.round or "")
-    if entry is None:
-        known = listed((repr(entry.name) for entry in settings.rounds), 10) or "no rounds"
-        raise InputError(f"{settings.path}: there is no round {batch.round!r}; it lists {known}")
+    entry = settings.require_round(batch.round or "")
     config = settings.path.parent / entry.potato_config if entry.potato_config else None
     return replace(
         batch, sources=settings.sources_of(entry), potato_config=batch.potato_config or config
