@@ -4,10 +4,8 @@ import great_expectations.expectations as gxe
 import polars as pl
 
 from iaaflow.expectations.validation import Check, validate
-from iaaflow.model.tables import ITEM_KEY, Annotations
+from iaaflow.model.tables import ENOUGH_ITEMS, ITEM_KEY, Annotations
 
-# With fewer doubly labelled items than this, an interval is too wide to act on.
-ENOUGH_ITEMS = 20
 # A load this many times above or below the median is uneven.
 UNEVEN_LOAD = 3
 

@@ -69,9 +69,11 @@ class Estimate:
         elif variance * n > _NO_VARIANCE and unit_variance > 0:
             # Two or three items can be alike by luck; the cube stops mattering within a dozen.
             n_effective = min(unit_variance / variance, self.most_observations, n**3)
+        elif unit_variance > _NO_VARIANCE:
+            return self._if_some_were_unlike(_t_squared(level, n) / n)
         else:
             n_effective = n
-        allowance = float(stdtrit(max(n - 1, 1), (1 + level) / 2)) ** 2 / n_effective
+        allowance = _t_squared(level, n) / n_effective
 
         def is_plausible(true: float) -> bool:
             return (true - self.value) ** 2 <= allowance * self.scale.variance(true)
@@ -79,6 +81,12 @@ class Estimate:
         top = min(self.scale.high, 4 * (self.value + allowance + 1))
         low, high = (_last(is_plausible, self.value, end) for end in (self.scale.low, top))
         return low, high
+
+    def _if_some_were_unlike(self, odds: float) -> tuple[float, float]:
+        """Every item gave the same figure, yet at these odds an unseen one could be anywhere."""
+        share, value = odds / (1 + odds), self.value
+        top = min(self.scale.high, value + (1 + odds) * max(value, 1))
+        return value - share * (value - self.scale.low), value + share * (top - value)
 
 
 @dataclass(frozen=True)
@@ -117,6 +125,10 @@ def contrast(terms: Sequence[tuple[float, Estimate]], level: float = LEVEL) -> C
 
 def change(before: Estimate, after: Estimate, level: float = LEVEL) -> Contrast:
     return contrast([(-1.0, before), (1.0, after)], level)
+
+
+def _t_squared(level: float, n_items: int) -> float:
+    return float(stdtrit(max(n_items - 1, 1), (1 + level) / 2)) ** 2
 
 
 def _correlation(a: Estimate, b: Estimate) -> float:

@@ -13,6 +13,9 @@ Columns = dict[str, pl.DataType | type[pl.DataType]]
 # Raise this when a change to the code changes any figure: stored rounds are then scored again.
 METHOD_VERSION = 1
 
+# With fewer doubly labelled items than this, an interval is too wide to act on.
+ENOUGH_ITEMS = 20
+
 SET_KINDS = ("objects_3d", "segments")
 RATERS = ("human", "human_machine", "machine")
 DEFAULT_THRESHOLDS = {"objects_3d": 0.25, "segments": 0.5}

@@ -12,6 +12,7 @@ from iaaflow.model.errors import InputError
 if TYPE_CHECKING:
     from iaaflow.sql.store import Store
 
+_OWNER = ".study"
 _LONGEST_NAME = 48
 _PLAIN_NAME = re.compile(rf"[a-z0-9][a-z0-9_-]{{0,{_LONGEST_NAME - 1}}}")
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
@@ -22,7 +23,14 @@ def report_path(db: Path, round_name: str, version: int) -> Path:
 
 
 def index_path(db: Path) -> Path:
-    return db.parent / "reports" / "index.html"
+    """`reports/` is the first study's in a folder; another beside it gets `NAME-reports/`."""
+    shared, own = db.parent / "reports", db.parent / f"{db.name}-reports"
+    try:
+        owner = (shared / _OWNER).read_text("utf-8")
+    except OSError:
+        owner = db.name
+    is_taken = owner != db.name and (db.parent / owner).exists()
+    return (own if is_taken or own.is_dir() else shared) / "index.html"
 
 
 def write_reports(db: Path, rounds: list[str]) -> dict[str, Path]:
@@ -53,6 +61,8 @@ def write_index(store: "Store") -> None:
         return path.relative_to(index.parent).as_posix() if path.is_file() else None
 
     _write(index, render_index(store, link), store.path)
+    with suppress(OSError):
+        index.with_name(_OWNER).write_text(store.path.name, "utf-8")
 
 
 def _folder_name(round_name: str) -> str:

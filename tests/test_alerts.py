@@ -92,6 +92,15 @@ def test_a_sure_change_below_the_size_says_nothing():
     only(alerts(sounds(), sounds(slip=0.04), agreement_drop=0.03), "sounds", "placement", "alert")
 
 
+def test_the_same_fall_on_every_item_is_an_alert():
+    def ending(end):
+        return [
+            ("sounds", i, a, "", "", 0, e) for i in range(100) for a, e in (("A", 10), ("B", end))
+        ]
+
+    only(alerts(ending(8), ending(7)), "sounds", "placement", "alert")
+
+
 def test_an_improvement_is_info():
     assert "rose from 0.70 to 0.90" in only(
         alerts(sounds(slip=0.2), sounds()), "sounds", "improved", "info"

@@ -75,3 +75,11 @@ def test_the_command_writes_any_version_from_the_study_alone(cli):
         assert refused.status == 2 and message in refused.err, refused.err
     assert DB.read_bytes() == study
     assert not list(Path().rglob("*.part"))
+
+
+def test_two_studies_in_one_folder_keep_their_own_reports(cli):
+    for name in ("first", "second", "first"):
+        Path("t.csv").write_text(f"item,annotator,schema,label\ni,A,{name}_q,x\ni,B,{name}_q,y\n")
+        assert cli("run", "t.csv", "--db", f"{name}.duckdb").status == 0
+    assert "first_q" in Path("reports/t/v1.html").read_text()
+    assert "second_q" in Path("second.duckdb-reports/t/v1.html").read_text()
