@@ -17,14 +17,14 @@ demo: install
 	@echo "To use these commands, first run: . $(BIN)/activate"
 
 test: install
-	$(BIN)/pytest -n 2 -q -rs
+	$(BIN)/pytest -n 2 --dist worksteal -q -rs
 
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict $(addprefix -p iaaflow.,$(PACKAGES))
 	$(BIN)/sqlfluff lint sql
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 
 # With this, the tests also open a study in the oldest DuckDB that is promised to read it.
 old-duckdb:

@@ -31,6 +31,8 @@ class Point:
 def line_chart(title: str, points: list[Point], top: float | None = 1.0) -> Markup:
     """Evenly spaced points with their intervals. The axis includes 0; `top` None fits the data."""
     ends = [end for p in points for end in (p.value, p.low, p.high) if end is not None]
+    if not ends:
+        return Markup('<p class="note">Undefined throughout.</p>')
     ticks = round_numbers(min([0, *ends]), top or max([1, *ends]), cover=True)
     room = _AXIS_LETTERS // (max(len(point.name) for point in points) + 1)
     stride = math.ceil(len(points) / max(room, _FEWEST_X_LABELS))
@@ -48,7 +50,6 @@ def line_chart(title: str, points: list[Point], top: float | None = 1.0) -> Mark
         js=[],
         style=Style(label_font_size=11, major_label_font_size=11),
         show_legend=False,
-        no_data_text="undefined",
         truncate_label=-1,
         dots_size=3.5 if len(points) <= 20 else 1.5,
         range=(ticks[0], ticks[-1]),

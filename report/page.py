@@ -11,13 +11,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from iaaflow.model.errors import InputError
+from iaaflow.model.tables import ENOUGH_ITEMS
 from iaaflow.model.wording import counted
 from iaaflow.report import text
 from iaaflow.report.breakdown import FEW_SHARED_ITEMS, breakdowns
 from iaaflow.report.published import Published, fetch, grouped
 from iaaflow.report.record import record
 from iaaflow.report.trends import trends
-from iaaflow.report.verdict import FEW_ITEMS, RELIABLE, TENTATIVE, verdict
+from iaaflow.report.verdict import RELIABLE, TENTATIVE, verdict
 from iaaflow.report.worst import worst_items
 from iaaflow.sql.store import Store
 
@@ -101,7 +102,7 @@ def _templates() -> Environment:
         style_digest=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
         TENTATIVE=TENTATIVE,
         RELIABLE=RELIABLE,
-        FEW_ITEMS=FEW_ITEMS,
+        ENOUGH_ITEMS=ENOUGH_ITEMS,
         FEW_SHARED_ITEMS=FEW_SHARED_ITEMS,
     )
     return templates

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from iaaflow.model.tables import ENOUGH_ITEMS
 from iaaflow.model.wording import counted, quoted
 from iaaflow.report.published import Published, Row, grouped
 from iaaflow.report.text import figure, percent
 
 # The conventional grades for alpha. Mean agreement has no such scale.
 TENTATIVE, RELIABLE = 0.667, 0.8
-FEW_ITEMS = 20
 # Two figures this far apart look like a contradiction, and so are explained.
 _NOTICEABLE, _STRIKING = 0.1, 0.25
 
@@ -46,7 +46,7 @@ def verdict(published: Published) -> Row:
 
 
 def _has_few_items(published: Published) -> bool:
-    return all(schema["headline"]["n_items"] < FEW_ITEMS for schema in published.schemas)
+    return all(schema["headline"]["n_items"] < ENOUGH_ITEMS for schema in published.schemas)
 
 
 def _alerts(published: Published) -> list[Row]:
@@ -104,7 +104,7 @@ def _remarks(published: Published, schema: Row) -> Iterator[str]:
             f"{quoted(first_error)} says whether people chose the same step."
         )
     # Where that is so of every schema, the page's headline says it.
-    if headline["n_items"] < FEW_ITEMS and not _has_few_items(published):
+    if headline["n_items"] < ENOUGH_ITEMS and not _has_few_items(published):
         yield f"This rests on only {counted(headline['n_items'], 'item')}: go by the interval."
 
 

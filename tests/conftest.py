@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import subprocess
@@ -22,7 +23,15 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# As the command does: with these libraries loaded, frequent collections take much of the time.
+gc.set_threshold(200_000, 30, 100)
+
 EXECUTABLE = str(Path(sys.executable).with_name("iaaflow"))
+
+
+def pytest_collection_modifyitems(items):
+    """The slowest go first, so that no worker is left with one at the end."""
+    items.sort(key=lambda item: not item.path.name.startswith(("test_serve", "test_flow_process")))
 
 
 @dataclass
@@ -48,7 +57,7 @@ def shared():
 @pytest.fixture(scope="session", autouse=True)
 def prefect_home(tmp_path_factory):
     """Keeps the tests away from the developer's own Prefect profile and server."""
-    for name in [name for name in os.environ if name.startswith("PREFECT_API_")]:
+    for name in [name for name in os.environ if name.startswith(("PREFECT_API_", "IAAFLOW_"))]:
         del os.environ[name]
     home = tmp_path_factory.mktemp("prefect-home")
     os.environ["PREFECT_HOME"] = str(home)

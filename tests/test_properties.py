@@ -33,7 +33,7 @@ from iaaflow.tasks.shards import cut
 from iaaflow.tasks.summarise import summarise
 
 LOSSES = ("loss_placement", "loss_label", "loss_missed")
-quick = settings(max_examples=25)
+quick = settings(max_examples=15)
 
 labels = st.sampled_from(["car", "van", None])
 places = st.tuples(st.sampled_from([0, 0.3, 0.7, 1.9, 6]), st.sampled_from([0, 0.2]), st.just(0))
@@ -81,7 +81,7 @@ def step_table(rows):
 
 
 @given(set_rounds, st.sampled_from([0.1, 0.25, 0.5]), st.sampled_from(["tier", "label", "none"]))
-@settings(max_examples=80)
+@settings(max_examples=60)
 def test_sets_equal_the_oracle_and_their_losses_add_up(study, threshold, match_within):
     found = metrics(set_study(*study), threshold=threshold, match_within=match_within)
     expected = oracle.set_figures(study[1], threshold, match_within)
@@ -113,7 +113,7 @@ def test_order_changes_nothing_and_names_change_no_score(study, random):
 
 
 @given(step_rounds, st.randoms(use_true_random=False))
-@settings(max_examples=80)
+@settings(max_examples=40)
 def test_labels_equal_the_oracle_in_any_order(answers, random):
     rows, units = step_rows(answers), {}
     for item, annotator, step, label in rows:

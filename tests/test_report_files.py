@@ -83,3 +83,9 @@ def test_two_studies_in_one_folder_keep_their_own_reports(cli):
         assert cli("run", "t.csv", "--db", f"{name}.duckdb").status == 0
     assert "first_q" in Path("reports/t/v1.html").read_text()
     assert "second_q" in Path("second.duckdb-reports/t/v1.html").read_text()
+
+
+def test_a_figure_that_is_undefined_in_every_round_still_gets_a_report(cli):
+    Path("t.csv").write_text("round,item,annotator,label\na,i,A,x\na,i,B,x\nb,i,A,x\nb,i,B,x\n")
+    assert cli("run", "t.csv").status == 0
+    assert "Undefined throughout" in Path("reports/b/v1.html").read_text()
