@@ -3,12 +3,18 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PACKAGES := cli flows tasks report expectations sql readers metrics model
 
-.PHONY: demo test lint benchmark simulate install old-duckdb
+.PHONY: demo test lint benchmark simulate install tools old-duckdb
 
 install: $(VENV)/.installed
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+tools: $(VENV)/.tools
+
+$(VENV)/.tools: $(VENV)/.installed
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	touch $@
 
@@ -16,10 +22,10 @@ demo: install
 	$(BIN)/iaaflow demo
 	@echo "To use these commands, first run: . $(BIN)/activate"
 
-test: install
+test: tools
 	$(BIN)/pytest -n 2 --dist worksteal -q -rs
 
-lint: install
+lint: tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict $(addprefix -p iaaflow.,$(PACKAGES))

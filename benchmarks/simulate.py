@@ -130,6 +130,7 @@ def main():
     )
     arguments = parser.parse_args()
     full = Simulation(arguments.trials, seed=arguments.seed)
+    tenth = Simulation(arguments.trials // 10, seed=arguments.seed)
     quarter = Simulation(arguments.trials // 4, seed=arguments.seed)
 
     def row(what, share, simulation):
@@ -153,15 +154,13 @@ def main():
                 row(f"Interval holds the truth, {kind}, {metric}", share, full)
     if "nights" in arguments.only:
         for kind in KINDS:
-            row(f"Any false alert in 30 nights, {kind}", quarter.false_nights(kind), quarter)
-            row(f"The same after a pilot of 50, {kind}", quarter.false_nights(kind, 50), quarter)
+            row(f"Any false alert in 30 nights, {kind}", tenth.false_nights(kind), tenth)
+            row(f"The same after a pilot of 50, {kind}", tenth.false_nights(kind, 50), tenth)
     if "overnight" in arguments.only:
         for kind, changes in ("boxes", FAULTS["object_definition"]), ("traces", HARDER_STEPS):
             for n in (1, 7):
                 what = f"{kind}, a change of {full.true_change(kind, changes):+.3f}"
-                row(
-                    f"Caught by night {n}, {what}", quarter.caught_within(kind, changes, n), quarter
-                )
+                row(f"Caught by night {n}, {what}", tenth.caught_within(kind, changes, n), tenth)
 
 
 if __name__ == "__main__":

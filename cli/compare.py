@@ -4,7 +4,8 @@ import argparse
 from typing import Any
 
 from iaaflow.cli.options import add_config, add_db, config_files
-from iaaflow.cli.terminal import aligned, inert, paragraph
+from iaaflow.cli.terminal import aligned, paragraph
+from iaaflow.model.wording import inert
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from iaaflow.cli.options import add_config, add_db, config_files
-from iaaflow.cli.terminal import inert, progress_bar, say
+from iaaflow.cli.terminal import progress_bar, say
+from iaaflow.model.wording import inert
 
 Number = TypeVar("Number", int, float)
 

@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 from iaaflow.cli.options import add_config, add_db
-from iaaflow.cli.terminal import inert
 from iaaflow.model.errors import InputError
+from iaaflow.model.wording import inert
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

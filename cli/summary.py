@@ -7,9 +7,9 @@ from typing import Any
 
 import polars as pl
 
-from iaaflow.cli.terminal import aligned, inert, paragraph, say
+from iaaflow.cli.terminal import aligned, paragraph, say
 from iaaflow.model.tables import Schema
-from iaaflow.model.wording import counted, listed
+from iaaflow.model.wording import counted, inert, listed
 from iaaflow.tasks.results import Findings, Result
 
 _MOST_REJECTS = 5

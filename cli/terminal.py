@@ -1,6 +1,5 @@
 """Printing. Text from users' data is shown as text, never obeyed as a control sequence."""
 
-import re
 import shutil
 import sys
 import textwrap
@@ -9,12 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 
 from iaaflow.model import progress
-
-_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-
-def inert(text: str) -> str:
-    return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+from iaaflow.model.wording import inert
 
 
 def say(message: str) -> None:

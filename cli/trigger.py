@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 from iaaflow.cli.main import BAD_INPUT, UNEXPECTED
 from iaaflow.cli.options import add_config, add_db
 from iaaflow.cli.run import ALERT_FIRED
-from iaaflow.cli.terminal import complain, inert, progress_bar, say
+from iaaflow.cli.terminal import complain, progress_bar, say
 from iaaflow.model.errors import InputError
 from iaaflow.model.settings import load_settings
+from iaaflow.model.wording import inert
 
 if TYPE_CHECKING:
     from iaaflow.flows.served import Served

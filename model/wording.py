@@ -1,6 +1,17 @@
 """Phrases shared by messages."""
 
+import re
 from collections.abc import Iterable
+
+# Control characters, and those that would reverse the text after them or are not valid in XML.
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def inert(text: str) -> str:
+    """With those characters spelt out, so that no terminal or page obeys them."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def counted(n: int, noun: str) -> str:

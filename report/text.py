@@ -4,12 +4,9 @@ import re
 
 from markupsafe import Markup
 
+from iaaflow.model.wording import inert
 from iaaflow.report.published import Row
 
-# Control characters, and those that would reverse the text after them or are not valid in XML.
-_UNPRINTABLE = re.compile(
-    r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-)
 _LONG_WORD = re.compile(r"\S{100,}")
 _LONGEST_TEXT = 1500
 _LONGEST_TOOLTIP = 300
@@ -17,7 +14,7 @@ _LONGEST_TOOLTIP = 300
 
 def shortened(text: str, most: int) -> str:
     """Cuts the middle, since ids tend to differ at their ends."""
-    text = _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+    text = inert(text)
     tail = most // 3
     return text if len(text) <= most else f"{text[: most - tail - 1]}…{text[-tail:]}"
 

@@ -32,7 +32,7 @@ def write_round(path, noise, n_items=30, schemas=("verdict",)):
             for step in range(8):
                 label = chance.randrange(2)
                 other = label ^ (chance.random() < noise)
-                for who, given in ("ana", label), ("ben", other):
+                for who, given in ("ann_a", label), ("ann_b", other):
                     rows.append(f"{schema},{Path(path).stem}-{item},{who},{step},l{given}")
     Path(path).write_text("\n".join(rows) + "\n")
 

@@ -159,7 +159,7 @@ def test_a_defect_in_one_round_stops_no_other(cli, query, server, hook, monkeypa
 def test_a_half_written_file_is_read_again_with_the_store_unlocked(cli, query, hook, monkeypatch):
     write_study()
     whole = Path("bad.csv").read_text()
-    Path("bad.csv").write_text(whole[: whole.index("ben,4") + 3])
+    Path("bad.csv").write_text(whole[: whole.index("ann_b,4") + 5])
 
     def finish_writing(seconds):
         with FileLock(f".{DB}.lock", timeout=0):
@@ -175,7 +175,7 @@ def test_a_half_written_file_is_read_again_with_the_store_unlocked(cli, query, h
 @pytest.mark.parametrize(("options", "patience"), [([], 1), (["--unattended"], 120)])
 def test_a_file_that_stays_cut_short_is_refused(cli, hook, monkeypatch, options, patience):
     write_settings(rounds=["cut"])
-    Path("cut.csv").write_text('item,annotator,label\n1,ana,"ye')
+    Path("cut.csv").write_text('item,annotator,label\n1,ann_a,"ye')
     waits = []
     monkeypatch.setattr(agreement, "sleep", waits.append)
     done = cli("run", *options)
