@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from iaaflow.model.errors import InputError
+from iaaflow.model.files import YAML_SUFFIXES
 
 DEFAULT_DB = Path("agreement.duckdb")
 
@@ -56,7 +57,7 @@ def add_sources(parser: argparse.ArgumentParser) -> None:
 
 def config_files(arguments: argparse.Namespace) -> tuple[Path | None, Path | None]:
     """The settings file and the Potato config among the `--config` options."""
-    potato = [path for path in arguments.config if path.suffix.lower() in (".yaml", ".yml")]
+    potato = [path for path in arguments.config if path.suffix.lower() in YAML_SUFFIXES]
     settings = [path for path in arguments.config if path not in potato]
     if len(potato) > 1 or len(settings) > 1:
         raise InputError("--config takes at most one settings file and one Potato config")

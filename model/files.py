@@ -4,6 +4,8 @@ from pathlib import Path
 
 from iaaflow.model.errors import IncompleteFileError, InputError
 
+YAML_SUFFIXES = (".yaml", ".yml")
+
 
 def read_bytes(path: Path, most: int = -1) -> bytes:
     try:

@@ -7,13 +7,12 @@ from typing import Any
 from msgspec import Struct, field
 
 from iaaflow.model.errors import InputError
-from iaaflow.model.files import read_bytes
+from iaaflow.model.files import YAML_SUFFIXES, read_bytes
 from iaaflow.readers.json_files import read_json, read_json_lines
 from iaaflow.readers.potato_config import PotatoConfig, load_potato_config
 from iaaflow.readers.potato_submissions import Submissions, is_machine
 from iaaflow.readers.text import clean_id
 
-YAML_SUFFIXES = (".yaml", ".yml")
 _STATE = "user_state.json"
 
 

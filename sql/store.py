@@ -9,6 +9,7 @@ import shutil
 import stat
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +29,11 @@ _CONFIG: dict[str, Any] = {
     # So that DuckDB 1.x can open the file too.
     "storage_compatibility_version": "v1.0.0",
 }
+
+
+def utc_now() -> datetime:
+    """The time as the store keeps it: UTC, with no zone."""
+    return datetime.now(UTC).replace(tzinfo=None)
 
 
 class Store:

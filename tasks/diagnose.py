@@ -58,19 +58,17 @@ def diagnose(comparison: Comparison, settings: AlertSettings, level: float = LEV
 def _of_sets(
     comparison: Comparison, fall: _Move | None, rise: _Move | None, settings: AlertSettings
 ) -> list[Alert]:
-    busier = None
+    info = None
     if rise and _is_only_busier(comparison, rise.shift, settings.count_diff_rise):
         per_object = comparison.values("count_diff_per_object")
         reason = "Scenes got busier: per object the difference is level ({:.2f} then, {:.2f} now)."
-        busier, rise = (
-            _alert(comparison, "object_definition", "info", [rise], [reason.format(*per_object)]),
-            None,
-        )
+        info = _alert(comparison, "object_definition", "info", [rise], [reason.format(*per_object)])
+        rise = None
 
     if fall and _is_only_fewer_empties(comparison, fall.shift, settings.agreement_drop):
         nonempty = comparison.values("mean_agreement_nonempty")
         reason = "Fewer scenes were empty: on the others it is level ({:.2f} then, {:.2f} now)."
-        busier = _alert(comparison, "object_definition", "info", [fall], [reason.format(*nonempty)])
+        info = _alert(comparison, "object_definition", "info", [fall], [reason.format(*nonempty)])
         fall = None
 
     moves: dict[str, list[_Move]] = {}
@@ -91,7 +89,7 @@ def _of_sets(
         names = {"object_definition": most_missed, "labelling": most_confused}.get(cause)
         said = [*reasons[cause], names(comparison) if names else ""]
         alerts.append(_worsening(comparison, cause, own, said))
-    return [*alerts, busier] if busier and "object_definition" not in moves else alerts
+    return [*alerts, info] if info and "object_definition" not in moves else alerts
 
 
 def _is_only_busier(comparison: Comparison, rise: Contrast, size: float) -> bool:

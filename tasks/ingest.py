@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from iaaflow.model.errors import InputError
+from iaaflow.model.files import YAML_SUFFIXES
 from iaaflow.model.settings import Settings
 from iaaflow.model.tables import Annotations
 from iaaflow.model.wording import listed
 from iaaflow.readers.assemble import assemble
 from iaaflow.readers.formats import read_sources
 from iaaflow.readers.potato_config import load_potato_config
-from iaaflow.readers.potato_study import YAML_SUFFIXES
 from iaaflow.readers.text import clean_id
 
 

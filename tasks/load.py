@@ -3,7 +3,6 @@
 import hashlib
 import json
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from importlib.metadata import version as installed_version
 
 import polars as pl
@@ -12,7 +11,7 @@ from iaaflow.model.settings import Settings
 from iaaflow.model.tables import ANSWER_KEY, ITEM_KEY, Annotations, Columns
 from iaaflow.readers.digests import answer_digests
 from iaaflow.sql.ranges import NewVersion
-from iaaflow.sql.store import Store
+from iaaflow.sql.store import Store, utc_now
 
 _SCHEMAS: Columns = {
     **dict.fromkeys(["schema", "kind", "annotation_type"], pl.String),
@@ -131,7 +130,7 @@ def _record_version(
     target.store.write(
         "insert into iaa_data.versions values (?, ?, ?, ?, ?, ?, ?, ?)",
         [
-            *(target.round, target.version, datetime.now(UTC).replace(tzinfo=None), digest),
+            *(target.round, target.version, utc_now(), digest),
             *(
                 json.dumps(in_force),
                 annotations.sources,

@@ -7,7 +7,6 @@ sends loses none. They are sent afterwards, with the store unlocked.
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, fields
-from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from filelock import FileLock
 from iaaflow.model.errors import InputError
 from iaaflow.model.settings import Settings
 from iaaflow.model.wording import counted
-from iaaflow.sql.store import Store, drafting, reading
+from iaaflow.sql.store import Store, drafting, reading, utc_now
 from iaaflow.tasks.destinations import DeliveryError, Destination, destinations
 
 # New items differ by chance from night to night, so their alert comes and goes while the fault
@@ -91,7 +90,7 @@ def queue_deliveries(store: Store, rounds: list[str], channels: Collection[str])
         store.write(
             f"insert into iaa_data.deliveries select count(*) + 1, {'?, ' * len(row)}?, 0, "
             "null, null from iaa_data.deliveries",
-            [*row, _now()],
+            [*row, utc_now()],
         )
     return bool(_waiting(store, channels))
 
@@ -149,7 +148,7 @@ def _record(db: Path, attempts: list[tuple[list[Delivery], str | None]]) -> None
                 store.write(
                     "update iaa_data.deliveries set n_attempts = n_attempts + 1, "
                     "delivered_at = ?, error = ? where list_contains(?, delivery)",
-                    [None if error else _now(), error, [alert.delivery for alert in alerts]],
+                    [None if error else utc_now(), error, [alert.delivery for alert in alerts]],
                 )
     except (InputError, OSError) as error:
         raise InputError(f"what was sent could not be recorded, and may repeat: {error}") from None
@@ -163,7 +162,3 @@ def _send_alerts(place: Destination, db: Path, alerts: list[Delivery]) -> None:
             f"Study: {db.absolute()}",
         ],
     )
-
-
-def _now() -> datetime:
-    return datetime.now(UTC).replace(tzinfo=None)

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Collection, Mapping
-from datetime import UTC, datetime
 from functools import cache
 
 import msgspec
@@ -12,7 +11,7 @@ from iaaflow.metrics.intervals import LEVEL
 from iaaflow.model.alerts import Alert, alert_rows
 from iaaflow.model.settings import AlertSettings, Settings
 from iaaflow.model.tables import ITEM_KEY
-from iaaflow.sql.store import Store
+from iaaflow.sql.store import Store, utc_now
 from iaaflow.tasks.baselines import baseline_of, stand_ins_for
 from iaaflow.tasks.compare import Comparison, compare, shift_rows
 from iaaflow.tasks.diagnose import diagnose
@@ -104,8 +103,7 @@ def review(store: Store, settings: Settings) -> list[str]:
             alerts += standing_alerts(schema, figures, coverage, settings.alerts)
 
         key = [name, version, len(past) + 1]
-        now = datetime.now(UTC).replace(tzinfo=None)
-        store.write("insert into iaa_data.reviews values (?, ?, ?, ?, ?)", [*key, now, basis])
+        store.write("insert into iaa_data.reviews values (?, ?, ?, ?, ?)", [*key, utc_now(), basis])
         for table, rows in ("shifts", shift_rows(comparisons)), ("alerts", alert_rows(alerts)):
             columns = "? as round, ? as version, ? as review, *"
             store.write(
